@@ -1,0 +1,57 @@
+//! One entry per function: its signatures, doc, examples and kernel.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::column::Column;
+use crate::column::aggregate::Aggregate;
+use crate::diagnostic::Span;
+use crate::runtime::Context;
+use crate::types::{Field, FunctionSpec, Type, Value};
+
+/// What the checker knows of a call.
+pub struct CallSite<'a> {
+    /// The name as written or DEFINEd, with any constructor arguments.
+    pub spec: &'a FunctionSpec,
+    pub arguments: &'a [Argument],
+    /// The call holds `*` or an open range on a relation without a schema, so the number of arguments
+    /// differs from row to row. They come as one argument, an open tuple.
+    pub spread: bool,
+    pub span: &'a Span,
+}
+
+pub struct Argument {
+    pub field: Field,
+    /// The value, if the argument is a literal.
+    pub constant: Option<Value>,
+}
+
+/// A function fitted to one call.
+pub struct Function {
+    /// The short name of the entry that was found, such as `IsEmpty`.
+    pub name: String,
+    /// The checker casts each argument to its type here.
+    pub params: Vec<Type>,
+    pub returns: Field,
+    pub kernel: Arc<dyn Kernel>,
+    /// Equal arguments may give different results, so a row must be evaluated exactly once.
+    pub volatile: bool,
+    /// The function folds the first member of its bag's tuples, so GROUP need not build the bag.
+    pub aggregate: Option<Aggregate>,
+}
+
+pub trait Kernel: Send + Sync {
+    /// Each argument, constants too, has `rows` values, and so has the result.
+    fn call(&self, arguments: &[Column], rows: usize, context: &Context) -> Result<Column>;
+
+    /// Called once a job that used the function has read all its rows.
+    fn finish(&self, _context: &Context) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Fits the built-in or piggybank function of that name to the call. `None` if there is no such function.
+pub fn bind(call: &CallSite<'_>) -> Result<Option<Function>> {
+    todo!("{:?}", call.spec)
+}

@@ -1,0 +1,1 @@
+//! Names, types and implicit casts: from the syntax tree to a plan.

@@ -1,0 +1,128 @@
+//! Picking, joining and copying rows. Arrow's own kernels do the leaves; these walk tuples and
+//! lists, where a member may be unused and a tuple may have no members at all.
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use arrow_array::cast::AsArray;
+use arrow_array::types::ByteViewType;
+use arrow_array::{Array, GenericByteViewArray, UInt32Array};
+use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
+use arrow_schema::DataType;
+
+use super::{Column, Lists, lists, nullable_tuples, offsets_from_lengths, unused};
+
+/// The rows at `indices`. A null index gives a null.
+pub fn take(column: &Column, indices: &UInt32Array) -> Result<Column> {
+    match column.data_type() {
+        DataType::Null => Ok(unused(indices.len())),
+        DataType::Struct(_) => {
+            let members = column.as_struct().columns().iter().map(|member| take(member, indices));
+            nullable_tuples(members.collect::<Result<_>>()?, indices.len(), take_nulls(column, indices))
+        }
+        DataType::List(_) => {
+            let list = column.as_list::<i32>();
+            let ends = list.value_offsets();
+            let range = |index: Option<u32>| index.map_or(0..0, |i| ends[i as usize] as u32..ends[i as usize + 1] as u32);
+            let offsets = offsets_from_lengths(indices.iter().map(|index| range(index).len()))?;
+            let mut places = Vec::with_capacity(offsets[indices.len()] as usize);
+            indices.iter().for_each(|index| places.extend(range(index)));
+            lists(offsets, take(list.values(), &places.into())?, take_nulls(column, indices))
+        }
+        _ if column.is_empty() => Ok(arrow_array::new_null_array(column.data_type(), indices.len())),
+        _ => Ok(arrow_select::take::take(column, indices, None)?),
+    }
+}
+
+fn take_nulls(column: &Column, indices: &UInt32Array) -> Option<NullBuffer> {
+    match column.nulls().filter(|nulls| nulls.null_count() > 0) {
+        Some(nulls) => Some(indices.iter().map(|index| index.is_some_and(|i| nulls.is_valid(i as usize))).collect()),
+        None => indices.nulls().cloned(),
+    }
+}
+
+/// The places of the set bits.
+pub fn set_indices(mask: &BooleanBuffer) -> UInt32Array {
+    let mut indices = Vec::with_capacity(mask.count_set_bits());
+    indices.extend(mask.set_indices_u32());
+    indices.into()
+}
+
+/// The rows whose bit is set.
+pub fn filter(column: &Column, keep: &BooleanBuffer) -> Result<Column> {
+    if keep.count_set_bits() == column.len() { Ok(column.clone()) } else { take(column, &set_indices(keep)) }
+}
+
+/// Columns of one layout, end to end. There must be at least one.
+pub fn concat(columns: &[Column]) -> Result<Column> {
+    let first = columns.first().context("there are no batches to join")?;
+    let rows = columns.iter().map(|column| column.len()).sum();
+    match first.data_type() {
+        _ if columns.len() == 1 => Ok(first.clone()),
+        DataType::Null => Ok(unused(rows)),
+        DataType::Struct(fields) => {
+            let member = |index| {
+                concat(&columns.iter().map(|column| column.as_struct().column(index).clone()).collect::<Vec<_>>())
+            };
+            nullable_tuples((0..fields.len()).map(member).collect::<Result<_>>()?, rows, concat_nulls(columns, rows))
+        }
+        DataType::List(_) => {
+            let parts: Vec<Lists> = columns.iter().map(Lists::of).collect();
+            let offsets = offsets_from_lengths(parts.iter().flat_map(|part| part.offsets.lengths()))?;
+            let items: Vec<Column> = parts.into_iter().map(|part| part.items).collect();
+            lists(offsets, concat(&items)?, concat_nulls(columns, rows))
+        }
+        _ => Ok(arrow_select::concat::concat(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>())?),
+    }
+}
+
+fn concat_nulls(columns: &[Column], rows: usize) -> Option<NullBuffer> {
+    let mut nulls = NullBufferBuilder::new(rows);
+    for column in columns {
+        match column.nulls() {
+            Some(part) => nulls.append_buffer(part),
+            None => nulls.append_n_non_nulls(column.len()),
+        }
+    }
+    nulls.finish()
+}
+
+/// The same rows, with their text copied out of any larger buffer, such as a block of a file.
+/// Whoever keeps rows for long calls this first.
+pub fn compact(column: &Column) -> Result<Column> {
+    match column.data_type() {
+        DataType::Utf8View => Ok(compact_views(column.as_string_view())),
+        DataType::BinaryView => Ok(compact_views(column.as_binary_view())),
+        DataType::Struct(_) => {
+            let members = column.as_struct().columns().iter().map(compact).collect::<Result<_>>()?;
+            nullable_tuples(members, column.len(), column.nulls().cloned())
+        }
+        DataType::List(_) => {
+            let lists = Lists::of(column);
+            lists.with_items(compact(&lists.items)?)
+        }
+        _ => Ok(column.clone()),
+    }
+}
+
+fn compact_views<T: ByteViewType>(text: &GenericByteViewArray<T>) -> Column {
+    Arc::new(text.gc())
+}
+
+/// About how many bytes the rows take, not counting what they share with other rows.
+pub fn byte_size(column: &Column) -> usize {
+    let views = |views: &[u128]| views.iter().map(|view| *view as u32 as usize).filter(|length| *length > 12).sum();
+    let inner: usize = match column.data_type() {
+        DataType::Utf8View => views(column.as_string_view().views()),
+        DataType::BinaryView => views(column.as_binary_view().views()),
+        DataType::Struct(_) => column.as_struct().columns().iter().map(byte_size).sum(),
+        DataType::List(_) => byte_size(&Lists::of(column).items),
+        _ => 0,
+    };
+    let width = match column.data_type() {
+        DataType::Utf8View | DataType::BinaryView => 16,
+        DataType::List(_) => 4,
+        other => other.primitive_width().unwrap_or(0),
+    };
+    inner + width * column.len()
+}

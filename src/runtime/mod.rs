@@ -1,0 +1,103 @@
+//! What a running job shares: settings, warnings, progress and cancelling.
+
+mod settings;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use crate::diagnostic::{Cancelled, Diagnostic, Span};
+use crate::types::Zone;
+pub use settings::Settings;
+
+pub struct Context {
+    pub settings: Settings,
+    /// The zone of datetimes that name none.
+    pub zone: Zone,
+    pub threads: usize,
+    pub progress: Arc<Progress>,
+    cancel: Arc<AtomicBool>,
+    losses: Mutex<Vec<Loss>>,
+}
+
+/// How much of its input a job has read, in bytes as they lie on disk.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub read: AtomicU64,
+    pub total: AtomicU64,
+}
+
+/// Where a loss comes in the input, so that the example shown is the first, however threads ran.
+pub type LossOrder = (usize, u64);
+
+struct Loss {
+    span: Span,
+    what: String,
+    count: u64,
+    order: LossOrder,
+    example: Box<dyn FnOnce() -> String + Send>,
+}
+
+impl Context {
+    /// Setting `cancel` stops the job. Fails on a setting with a bad value.
+    pub fn new(settings: Settings, cancel: Arc<AtomicBool>) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            zone: settings.zone()?,
+            threads: settings.threads()?,
+            settings,
+            progress: Arc::default(),
+            cancel,
+            losses: Mutex::default(),
+        }))
+    }
+
+    /// Long loops call this, so that Ctrl-C ends them.
+    #[inline]
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancel.load(Ordering::Relaxed) { Err(Cancelled.into()) } else { Ok(()) }
+    }
+
+    /// Counts values that became null or were dropped, such as "`age` is not an int, so it became null".
+    /// Reports with the same place and `what` add up. Only the first's `example` is ever called, when
+    /// the job has ended, so it may be slow and count a file's lines.
+    pub fn warn(
+        &self,
+        span: &Span,
+        what: &str,
+        count: usize,
+        order: LossOrder,
+        example: impl FnOnce() -> String + Send + 'static,
+    ) {
+        let (count, example) = (count as u64, Box::new(example));
+        let mut losses = self.losses.lock();
+        match losses.iter_mut().find(|loss| loss.what == what && loss.span.range == span.range) {
+            Some(loss) => {
+                loss.count += count;
+                if order < loss.order {
+                    (loss.order, loss.example) = (order, example);
+                }
+            }
+            None => losses.push(Loss { span: span.clone(), what: what.into(), count, order, example }),
+        }
+    }
+
+    /// One warning for each kind of loss since the last call.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        let mut losses = std::mem::take(&mut *self.losses.lock());
+        losses.sort_by(|a, b| (a.span.range.start, &a.what).cmp(&(b.span.range.start, &b.what)));
+        losses.into_iter().map(Loss::into_warning).collect()
+    }
+}
+
+impl Loss {
+    fn into_warning(self) -> Diagnostic {
+        let times = if self.count == 1 { "once".into() } else { format!("{} times", self.count) };
+        let warning = Diagnostic::warning(&self.span, format!("{} ({times})", self.what));
+        match (self.example)() {
+            example if example.is_empty() => warning,
+            example => warning.with_hint(format!("first: {example}")),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Takes statements, holds aliases and runs jobs.

@@ -1,0 +1,1 @@
+//! Parameters, macros and the parser.

@@ -1,0 +1,1 @@
+//! Every test that runs the binary or the library as a user would.
