@@ -20,6 +20,7 @@ mod layout;
 pub mod parse;
 pub mod print;
 mod select;
+pub mod text;
 mod values;
 
 use anyhow::Result;

@@ -1,7 +1,7 @@
 //! Pig's types, schemas and single values.
 
 pub mod boxed;
-mod datetime;
+pub mod datetime;
 mod schema;
 mod value;
 
