@@ -1,5 +1,7 @@
 //! Errors and warnings as data. They travel inside `anyhow::Error` and are drawn once, at the end.
 
+mod render;
+
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -111,7 +113,19 @@ fn placed(error: anyhow::Error, span: &Span) -> anyhow::Error {
     Diagnostic { span: span.clone(), ..Diagnostic::from_error(&error) }.into()
 }
 
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into() })
+    }
+}
+
 impl Span {
+    /// The line on which the span starts, from 1.
+    pub fn line(&self) -> usize {
+        let before = self.source.as_ref().and_then(|source| source.text.get(..self.range.start));
+        1 + before.unwrap_or("").matches('\n').count()
+    }
+
     /// The text that the span covers.
     pub fn text(&self) -> &str {
         self.source.as_ref().and_then(|source| source.text.get(self.range.clone())).unwrap_or("")
@@ -133,4 +147,23 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|(distance, _)| *distance <= word.chars().count().div_ceil(3) && *distance < word.chars().count())
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// `1 row`, `12,000 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// Text with its control characters as escapes, so that no data can steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_text = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        match character {
+            '\n' | '\r' | '\t' => shown.extend(character.escape_default()),
+            _ if character.is_control() || reorders_text => shown += &format!("\\u{:04X}", character as u32),
+            _ => shown.push(character),
+        }
+    }
+    shown
 }
