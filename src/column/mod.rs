@@ -15,18 +15,24 @@
 //! has no items. A tuple's member that nothing reads may be a `NullArray` of the right length.
 
 pub mod aggregate;
+pub mod arithmetic;
 pub mod cast;
+pub mod compare;
+pub mod key;
 mod layout;
+mod operand;
 pub mod parse;
 pub mod print;
 mod select;
 pub mod text;
+pub mod table;
 mod values;
 
 use anyhow::Result;
 use arrow_array::ArrayRef;
 
 pub use layout::*;
+pub use operand::Operand;
 pub use select::*;
 pub use values::{from_values, repeat, to_values, value_at};
 

@@ -23,7 +23,8 @@ pub fn take(column: &Column, indices: &UInt32Array) -> Result<Column> {
         DataType::List(_) => {
             let list = column.as_list::<i32>();
             let ends = list.value_offsets();
-            let range = |index: Option<u32>| index.map_or(0..0, |i| ends[i as usize] as u32..ends[i as usize + 1] as u32);
+            let range =
+                |index: Option<u32>| index.map_or(0..0, |i| ends[i as usize] as u32..ends[i as usize + 1] as u32);
             let offsets = offsets_from_lengths(indices.iter().map(|index| range(index).len()))?;
             let mut places = Vec::with_capacity(offsets[indices.len()] as usize);
             indices.iter().for_each(|index| places.extend(range(index)));

@@ -24,7 +24,10 @@ pub struct Output<'a> {
 }
 
 pub enum Destination<'a> {
-    Store { location: Location, storer: Arc<dyn Storer> },
+    Store {
+        location: Location,
+        storer: Arc<dyn Storer>,
+    },
     /// DUMP and its kin. Outputs of this kind get their rows one after the other, in the order given.
     Show(&'a dyn Viewer),
     /// The rows are computed and dropped, as ASSERT needs.

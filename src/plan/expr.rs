@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::Relation;
 use crate::builtins::Function;
+pub use crate::column::arithmetic::Arithmetic;
+pub use crate::column::compare::Comparison;
 use crate::diagnostic::Span;
 use crate::types::{Type, Value};
 
@@ -49,7 +51,11 @@ pub enum ExprKind {
     Not(Expr),
     IsNull(Expr),
     /// `condition ? then : otherwise`. A null condition gives null. Both branches have the expression's shape.
-    If { condition: Expr, then: Expr, otherwise: Expr },
+    If {
+        condition: Expr,
+        then: Expr,
+        otherwise: Expr,
+    },
     /// The arguments have the shapes of the function's `params`.
     Call(Arc<Function>, Vec<Expr>),
     /// A nested operator on a bag. The operator's expressions read the bag's rows.
@@ -83,25 +89,6 @@ pub struct Item {
 pub struct SortKey {
     pub expr: Expr,
     pub descending: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
 }
 
 impl ExprKind {

@@ -3,18 +3,22 @@
 //! The checker lowers the rest of the language onto these few: SPLIT and SAMPLE are filters, CUBE is
 //! a FOREACH and a GROUP, and `*` is the flattened row.
 
+pub mod build;
 mod expr;
+mod walk;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::column::aggregate::Aggregate;
 use crate::column::{Rows, Tasks};
 use crate::diagnostic::Span;
 use crate::runtime::Context;
 use crate::storage::{Loader, Location};
 use crate::types::{FunctionSpec, Schema, Type, Value};
 pub use expr::*;
+pub use walk::{identity, topological};
 
 /// An alias is one of these, so redefining a name never changes what was built on it.
 pub type Relation = Arc<Node>;
@@ -43,7 +47,10 @@ pub enum Operator {
     /// ALL is the literal `'all'`. Rows are the key and a bag for each input.
     Group(Vec<GroupInput>),
     /// Two inputs, with keys of one shape, and rows that are the left's fields and then the right's.
-    Join { keys: [Expr; 2], kind: JoinKind },
+    Join {
+        keys: [Expr; 2],
+        kind: JoinKind,
+    },
     /// Two inputs.
     Cross,
     /// The inputs' rows have the shape of the result's already.
@@ -53,10 +60,28 @@ pub enum Operator {
     /// A long that reads no row.
     Limit(Expr),
     /// Puts the rank before each row. With no keys it numbers the rows.
-    Rank { keys: Vec<SortKey>, dense: bool },
+    Rank {
+        keys: Vec<SortKey>,
+        dense: bool,
+    },
     /// Passes rows on, and fails the job at one whose condition is not true.
-    Assert { condition: Expr, message: Option<String> },
+    Assert {
+        condition: Expr,
+        message: Option<String>,
+    },
     Stream(Arc<dyn Streamer>),
+    /// Only the engine's rewrites make these. An alias never holds one.
+    Rewritten(Rewritten),
+}
+
+#[derive(Clone)]
+pub enum Rewritten {
+    /// A GROUP that builds no bags. Rows are the key, then each result.
+    Aggregate { key: Expr, calls: Vec<(Aggregate, Expr)> },
+    /// The rows of the left input that have a match in the right one or, if `anti`, have none.
+    SemiJoin { keys: [Expr; 2], anti: bool },
+    /// Drops most rows that cannot be among the first `count` of their group.
+    Trim { key: Expr, order: Vec<SortKey>, count: usize },
 }
 
 #[derive(Clone)]

@@ -48,7 +48,8 @@ impl Settings {
     }
 
     fn parsed<T>(&self, name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let parse = |text: &str| parse(text.trim()).with_context(|| format!("`{name}` must be {expected}, not `{text}`"));
+        let parse =
+            |text: &str| parse(text.trim()).with_context(|| format!("`{name}` must be {expected}, not `{text}`"));
         self.get(name).map(parse).transpose()
     }
 }

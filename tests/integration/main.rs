@@ -1,1 +1,6 @@
 //! Every test that runs the binary or the library as a user would.
+
+// A failed step should stop its test, in helpers too.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;
