@@ -1,0 +1,235 @@
+//! A block of text, places in it, and columns that point into it without copying.
+
+use std::cell::OnceCell;
+use std::fmt;
+use std::ops::Range;
+
+use anyhow::Result;
+use arrow_array::builder::{BinaryViewBuilder, StringViewBuilder};
+use arrow_array::types::ByteViewType;
+use arrow_array::{Array, BinaryViewArray, GenericByteViewArray, StringViewArray};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
+
+use crate::runtime::Context;
+use crate::types::boxed;
+
+/// Spare bytes before and after a text, so that a vector can be loaded around any place in it.
+pub const PAD: usize = 128;
+
+/// The longest value that a view holds by itself.
+const INLINE: usize = 12;
+
+/// Where a value lies in a [`Text`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// No value. It lies in the padding, so kernels may read it like any other.
+    pub const NULL: Self = Self { start: PAD as u32 / 2, end: PAD as u32 / 2 };
+
+    #[inline(always)]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    #[inline(always)]
+    pub fn nonempty(self) -> Option<Self> {
+        (!self.is_empty()).then_some(self)
+    }
+}
+
+/// Bytes with [`PAD`] spare ones on each side.
+pub struct Text {
+    buffer: Buffer,
+    content: Range<usize>,
+    utf8: OnceCell<bool>,
+}
+
+impl Text {
+    /// `content` must lie at least [`PAD`] from each end. Spans must not cut a character in two.
+    pub fn new(padded: Vec<u8>, content: Range<usize>) -> Self {
+        debug_assert!(content.start >= PAD && content.end + PAD <= padded.len());
+        Self { buffer: Buffer::from_vec(padded), content, utf8: OnceCell::new() }
+    }
+
+    /// Spares the check of the whole block: `true` if it is known to be UTF-8, `false` to check each value.
+    pub fn assume_utf8(self, utf8: bool) -> Self {
+        Self { utf8: utf8.into(), ..self }
+    }
+
+    /// All bytes, with the padding. Spans count from here.
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    #[inline(always)]
+    pub fn get(&self, span: Span) -> &[u8] {
+        &self.buffer[span.range()]
+    }
+
+    pub fn is_utf8(&self) -> bool {
+        *self.utf8.get_or_init(|| simdutf8::basic::from_utf8(&self.buffer[self.content.clone()]).is_ok())
+    }
+
+    /// The memory back, unless a column still points into it.
+    pub fn reclaim(self) -> Option<Vec<u8>> {
+        self.buffer.into_vec().ok()
+    }
+
+    pub(super) fn strings(&self, spans: &[Span], empty_is_null: bool, context: &Context) -> Result<StringViewArray> {
+        let is_bad = |span: &Span| simdutf8::basic::from_utf8(self.get(*span)).is_err();
+        let Some(row) = (!self.is_utf8()).then(|| spans.iter().position(is_bad)).flatten() else {
+            return Ok(self.views(spans, empty_is_null));
+        };
+        if context.settings.get("snout.encoding") != Some("lossy") {
+            return Err(NotUtf8 { row, sample: self.get(spans[row]).iter().take(60).copied().collect() }.into());
+        }
+        let mut strings = StringViewBuilder::with_capacity(spans.len());
+        strings.extend(self.values(spans, empty_is_null).map(|value| value.map(String::from_utf8_lossy)));
+        Ok(strings.finish())
+    }
+
+    pub(super) fn bytearrays(&self, spans: &[Span], empty_is_null: bool) -> BinaryViewArray {
+        if self.utf8.get() == Some(&true) || !spans.iter().any(|span| boxed::is_boxed(self.get(*span))) {
+            return self.views(spans, empty_is_null);
+        }
+        let mut cells = BinaryViewBuilder::with_capacity(spans.len());
+        let mut cell = Vec::new();
+        for value in self.values(spans, empty_is_null) {
+            cell.clear();
+            boxed::encode_bytes(value.unwrap_or_default(), &mut cell);
+            cells.append_option(value.and(Some(&cell)));
+        }
+        cells.finish()
+    }
+
+    fn values(&self, spans: &[Span], empty_is_null: bool) -> impl Iterator<Item = Option<&[u8]>> {
+        spans.iter().map(move |span| is_valid(*span, empty_is_null).then(|| self.get(*span)))
+    }
+
+    /// For chararrays, the caller has checked that the values are UTF-8.
+    fn views<T: ByteViewType>(&self, spans: &[Span], empty_is_null: bool) -> GenericByteViewArray<T> {
+        let bytes = self.bytes();
+        let views: Vec<u128> = spans.iter().map(|span| view(bytes, *span)).collect();
+        let (any_empty, any_long, any_outside) = spans.iter().fold((false, false, false), |any, span| {
+            let outside = (span.end > bytes.len() as u32) | (span.start > span.end);
+            (any.0 | span.is_empty(), any.1 | (span.end - span.start > INLINE as u32), any.2 | outside)
+        });
+        assert!(!any_outside, "a value lies outside its text");
+        let valid = || BooleanBuffer::collect_bool(spans.len(), |row| is_valid(spans[row], empty_is_null));
+        let nulls = any_empty.then(|| NullBuffer::new(valid())).filter(|nulls| nulls.null_count() > 0);
+        let buffers = if any_long { vec![self.buffer.clone()] } else { Vec::new() };
+        // SAFETY: each view has its value's length and first bytes, zeros after a short value, and the
+        // place of a long one in buffer 0, which was checked above. Checking again costs more than building.
+        unsafe { GenericByteViewArray::new_unchecked(views.into(), buffers, nulls) }
+    }
+}
+
+#[inline(always)]
+fn is_valid(span: Span, empty_is_null: bool) -> bool {
+    (span != Span::NULL) & !(empty_is_null & span.is_empty())
+}
+
+/// A view from one load and no branch, since short and long values come mixed.
+#[inline(always)]
+fn view(bytes: &[u8], span: Span) -> u128 {
+    /// By length: the bytes of the load that stay, and those of the place.
+    const KEEP: [(u128, u64); INLINE + 2] = {
+        let mut masks = [(0xFFFF_FFFF << 32, u64::MAX); INLINE + 2];
+        let mut length = 0;
+        while length <= INLINE {
+            masks[length] = (((1 << (8 * length)) - 1) << 32, 0);
+            length += 1;
+        }
+        masks
+    };
+    let loaded = u128::from_le_bytes(super::short::load(bytes, span.start as usize - 4));
+    let (text, place) = KEEP[span.len().min(INLINE + 1)];
+    loaded & text | span.len() as u128 | u128::from(u64::from(span.start) << 32 & place) << 64
+}
+
+/// Gathers values into a [`Text`] of their own.
+pub struct TextBuilder {
+    /// Bytes appended here belong to the value that [`Self::end_value`] ends.
+    pub bytes: Vec<u8>,
+    spans: Vec<Span>,
+    start: usize,
+}
+
+impl TextBuilder {
+    pub fn with_capacity(values: usize) -> Self {
+        let mut bytes = Vec::with_capacity(2 * PAD + 16 * values);
+        bytes.resize(PAD, 0);
+        Self { bytes, spans: Vec::with_capacity(values), start: PAD }
+    }
+
+    #[inline]
+    pub fn end_value(&mut self) {
+        self.spans.push(Span::new(self.start, self.bytes.len()));
+        // Keeps two broken halves of a character from passing for UTF-8 together.
+        self.bytes.push(b'\n');
+        self.start = self.bytes.len();
+    }
+
+    #[inline]
+    pub fn push_null(&mut self) {
+        self.bytes.truncate(self.start);
+        self.spans.push(Span::NULL);
+    }
+
+    pub fn push_all(&mut self, cells: &BinaryViewArray) {
+        for (row, view) in cells.views().iter().enumerate() {
+            if cells.is_null(row) {
+                self.push_null();
+            } else {
+                crate::column::print::append_view(view, cells.data_buffers(), &mut self.bytes);
+                self.end_value();
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> (Text, Vec<Span>) {
+        let end = self.bytes.len();
+        self.bytes.resize(end + PAD, 0);
+        (Text::new(self.bytes, PAD..end), self.spans)
+    }
+}
+
+/// Bytes that are not UTF-8 were needed as a chararray.
+#[derive(Debug)]
+pub struct NotUtf8 {
+    pub row: usize,
+    sample: Vec<u8>,
+}
+
+impl fmt::Display for NotUtf8 {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "`{}` is not UTF-8 text; name the file's encoding, as in `SET snout.encoding 'windows-1252';`, \
+             or set it to 'lossy' to replace such bytes",
+            self.sample.escape_ascii()
+        )
+    }
+}
+
+impl std::error::Error for NotUtf8 {}
