@@ -23,7 +23,7 @@ use crate::types::{DateTime, Type, Value, boxed};
 pub use nested::drop_repeated_keys;
 pub use number::*;
 pub use short::load;
-pub use text::{NotUtf8, PAD, Span, Text, TextBuilder};
+pub use text::{BlockBuilder, NotUtf8, PAD, Span, Text};
 
 /// Reads plain (not boxed) text as any type, as a loader does. Bad text becomes null.
 pub fn parse(text: &BinaryViewArray, ty: &Type, context: &Context, failures: &mut Failures) -> Result<Column> {
@@ -32,7 +32,7 @@ pub fn parse(text: &BinaryViewArray, ty: &Type, context: &Context, failures: &mu
     {
         return Ok(Arc::new(strings));
     }
-    let mut copy = TextBuilder::with_capacity(text.len());
+    let mut copy = BlockBuilder::with_capacity(text.len());
     copy.push_all(text);
     let (text, spans) = copy.finish();
     Parser::new(&text, context).column(&spans, ty, failures)

@@ -168,14 +168,14 @@ fn view(bytes: &[u8], span: Span) -> u128 {
 }
 
 /// Gathers values into a [`Text`] of their own.
-pub struct TextBuilder {
+pub struct BlockBuilder {
     /// Bytes appended here belong to the value that [`Self::end_value`] ends.
     pub bytes: Vec<u8>,
     spans: Vec<Span>,
     start: usize,
 }
 
-impl TextBuilder {
+impl BlockBuilder {
     pub fn with_capacity(values: usize) -> Self {
         let mut bytes = Vec::with_capacity(2 * PAD + 16 * values);
         bytes.resize(PAD, 0);

@@ -11,7 +11,7 @@ use arrow_array::{Array, BinaryViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 
 use super::cast::Failures;
-use super::parse::{Parser, TextBuilder};
+use super::parse::{BlockBuilder, Parser};
 use super::{Column, Rows, is_unused};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value, boxed};
@@ -34,7 +34,7 @@ pub fn print_dump(rows: &Rows, ty: &Type, out: &mut Vec<u8>) {
 /// The text of each value, as a chararray column. Null stays null.
 pub fn print_column(column: &Column, ty: &Type, context: &Context) -> Result<Column> {
     let printer = Printer::new(column, ty);
-    let mut texts = TextBuilder::with_capacity(column.len());
+    let mut texts = BlockBuilder::with_capacity(column.len());
     for row in 0..column.len() {
         if printer.is_null(row) {
             texts.push_null();
