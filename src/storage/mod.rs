@@ -1,6 +1,15 @@
 //! One entry per loader or storer, and what they share: paths, codecs, the text scanner and atomic output.
 
-use std::path::PathBuf;
+mod assemble;
+mod codec;
+mod formats;
+mod glob;
+mod input;
+mod location;
+mod output;
+mod registry;
+mod text;
+
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,8 +17,11 @@ use arrow_buffer::BooleanBuffer;
 
 use crate::column::{Rows, Tasks};
 use crate::diagnostic::Span;
-use crate::runtime::{Context, Settings};
-use crate::types::{FunctionSpec, Schema};
+use crate::runtime::Context;
+use crate::types::Schema;
+pub use input::{InputFile, open_decoded};
+pub use location::Location;
+pub use registry::{FORMATS, Format, format, loader, storer};
 
 pub trait Loader: Send + Sync {
     /// The schema that the loader's arguments or its files declare, if any.
@@ -90,44 +102,4 @@ pub trait Writer: Send + Sync {
 
     /// Makes the output appear, whole.
     fn commit(self: Box<Self>) -> Result<()>;
-}
-
-/// The text of a LOAD or STORE, tied to the working folder and `snout.root` of its statement.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub written: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct InputFile {
-    pub path: PathBuf,
-    pub size: u64,
-    /// Device, inode, and the times of modification and change: it differs if the file was touched.
-    /// `None` for a pipe or the like.
-    pub stamp: Option<[i128; 4]>,
-}
-
-impl Location {
-    pub fn new(written: &str, settings: &Settings) -> Result<Self> {
-        todo!("{written} {settings:?}")
-    }
-
-    /// The files to read, in order. Fails if a path or glob matches nothing.
-    pub fn files(&self, context: &Context) -> Result<Vec<InputFile>> {
-        todo!("{}", context.threads)
-    }
-
-    /// Whether a LOAD of this location may read what a STORE into `output` writes.
-    pub fn may_read(&self, output: &Location) -> bool {
-        todo!("{output:?}")
-    }
-}
-
-/// The loader of that name, short or full. `None` if we have none.
-pub fn loader(spec: &FunctionSpec) -> Result<Option<Arc<dyn Loader>>> {
-    todo!("{spec:?}")
-}
-
-pub fn storer(spec: &FunctionSpec) -> Result<Option<Arc<dyn Storer>>> {
-    todo!("{spec:?}")
 }

@@ -1,0 +1,65 @@
+//! Puts a loader's columns together as rows, converting as little as the job allows.
+
+use anyhow::Result;
+
+use super::{InputFile, Scan};
+use crate::column::{Column, Rows, filter, is_unused, tuples, unused};
+use crate::types::{Field, Schema};
+
+impl Scan {
+    /// A batch of those of `rows` that pass the filter. `column` is asked for the filter's fields in
+    /// all rows, and then for the other wanted fields in the rows that pass.
+    pub fn assemble(
+        &self,
+        schema: &Schema,
+        rows: &[u32],
+        column: &mut dyn FnMut(usize, &[u32]) -> Result<Column>,
+    ) -> Result<Rows> {
+        let mut columns = vec![unused(rows.len()); schema.len()];
+        let mut passed = Vec::new();
+        let mut rows = rows;
+        if let Some(condition) = &self.filter {
+            for field in condition.fields() {
+                columns[*field] = column(*field, rows)?;
+            }
+            let keep = condition.keep(&tuples(columns.clone(), rows.len())?)?;
+            passed.reserve(keep.count_set_bits());
+            passed.extend(keep.set_indices().map(|index| rows[index]));
+            rows = &passed;
+            let nothing = unused(rows.len());
+            for (tested, wanted) in columns.iter_mut().zip(&self.wanted) {
+                *tested = if *wanted && !is_unused(tested) { filter(tested, &keep)? } else { nothing.clone() };
+            }
+        }
+        for (field, (slot, wanted)) in columns.iter_mut().zip(&self.wanted).enumerate() {
+            if *wanted && is_unused(slot) {
+                *slot = column(field, rows)?;
+            }
+        }
+        tuples(columns, rows.len())
+    }
+
+    /// Whether the field is wanted or the filter reads it.
+    pub fn needs(&self, field: usize) -> bool {
+        self.wanted.get(field) == Some(&true) || self.filter.as_ref().is_some_and(|test| test.fields().contains(&field))
+    }
+
+    /// Names the file in an error that came from reading it.
+    pub(super) fn unreadable(&self, file: &InputFile, error: anyhow::Error) -> anyhow::Error {
+        error.context(format!("cannot read `{}`", self.location.shown(&file.path)))
+    }
+}
+
+/// The warning for values that do not fit their field.
+pub fn became_null(field: &Field, index: usize) -> String {
+    let article = if field.ty.keyword().starts_with('i') { "an" } else { "a" };
+    format!("`{}` is not {article} {}, so it became null", field.label(index), field.ty.keyword())
+}
+
+/// The start of a value, safe to show in a message.
+pub fn sample(value: &[u8]) -> String {
+    const SHOWN: usize = 60;
+    let text = String::from_utf8_lossy(&value[..value.len().min(4 * SHOWN + 4)]);
+    let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().take(SHOWN).map(escaped).chain(text.chars().nth(SHOWN).map(|_| "…".into())).collect()
+}

@@ -1,0 +1,91 @@
+//! What storers share: an output that appears whole, and the files in it.
+
+mod part;
+mod staging;
+mod system;
+
+use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context as _, Result};
+use parking_lot::Mutex;
+
+use super::codec::Codec;
+use super::{Append, Target, Writer};
+use crate::column::Rows;
+use crate::runtime::Context;
+pub use part::{Part, Piece};
+pub use staging::Staging;
+
+/// Appends the bytes for a batch of rows.
+pub type Encoder = Box<dyn Fn(&Rows, &mut Vec<u8>) -> Result<()> + Send + Sync>;
+
+impl Staging {
+    /// Starts the folder that a STORE makes.
+    pub fn folder(target: &Target, may_replace: bool) -> Result<Self> {
+        let staging = Self::new(&target.location, may_replace)?;
+        fs::create_dir(staging.path()).with_context(|| staging.unwritable())?;
+        staging.add_file("_SUCCESS", b"")?;
+        Ok(staging)
+    }
+
+    pub fn add_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        fs::write(self.path().join(name), bytes).with_context(|| self.unwritable())
+    }
+}
+
+/// An output whose rows all go to one file.
+pub struct Output {
+    pub staging: Staging,
+    pub part: Part,
+    codec: Option<Codec>,
+}
+
+impl Output {
+    /// A folder with one part of text, packed as the settings or the folder's name say.
+    pub fn text_folder(target: &Target, may_replace: bool, context: &Context) -> Result<Self> {
+        let codec = Codec::of_output(&target.location.path()?, &context.settings)?;
+        Self::folder(target, may_replace, Codec::suffix(codec), codec)
+    }
+
+    pub fn folder(target: &Target, may_replace: bool, suffix: &str, codec: Option<Codec>) -> Result<Self> {
+        let staging = Staging::folder(target, may_replace)?;
+        let name = format!("part-{}-00000{suffix}", if target.reduced { 'r' } else { 'm' });
+        Ok(Self { part: Part::new(staging.path().join(name), codec), staging, codec })
+    }
+
+    /// A writer whose file is `header` and then each batch's bytes.
+    pub fn writer(mut self, header: &[u8], encoder: Encoder) -> Result<Box<dyn Writer>> {
+        self.part.append(&Piece::Plain(header)).with_context(|| self.staging.unwritable())?;
+        let Self { staging, part, codec } = self;
+        Ok(Box::new(FileWriter { staging, part: Mutex::new(part), codec, encoder, row_size: AtomicUsize::new(0) }))
+    }
+}
+
+struct FileWriter {
+    staging: Staging,
+    part: Mutex<Part>,
+    codec: Option<Codec>,
+    encoder: Encoder,
+    /// A guess from the last batch, so that buffers seldom grow.
+    row_size: AtomicUsize,
+}
+
+impl Writer for FileWriter {
+    fn encode(&self, rows: &Rows) -> Result<Append<'_>> {
+        let mut bytes = Vec::with_capacity(rows.len() * self.row_size.load(Ordering::Relaxed) + 64);
+        (self.encoder)(rows, &mut bytes)?;
+        self.row_size.store((bytes.len() / rows.len().max(1) * 9 / 8 + 1).min(1024), Ordering::Relaxed);
+        let piece = Piece::new(bytes, self.codec)?;
+        Ok(Box::new(move || self.part.lock().append(&piece).with_context(|| self.staging.unwritable())))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.part.get_mut().close().with_context(|| self.staging.unwritable())?;
+        self.staging.sync()
+    }
+
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.staging.commit()
+    }
+}

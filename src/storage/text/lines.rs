@@ -1,0 +1,72 @@
+//! Prints rows as lines of delimited text.
+
+use super::Delimiter;
+use crate::column::print::{Cells, Printer};
+
+/// A batch of rows, made ready for printing.
+pub struct Lines<'a> {
+    pub rows: Printer<'a>,
+    pub delimiter: Delimiter,
+}
+
+impl<'a> Lines<'a> {
+    /// Appends a line for each of the rows, with nothing quoted. Gives the number of fields.
+    pub fn print(&self, rows: impl Iterator<Item = usize>, out: &mut Vec<u8>) -> usize {
+        let (Some((last, others)), delimiter) = (self.rows.members().split_last(), self.delimiter) else {
+            return self.print_with(rows, b"\n", out, |_, printer, at, out| printer.print(at, out));
+        };
+        let mut fields = 0;
+        for row in rows {
+            for member in others {
+                member.print(row, out);
+                delimiter.print(out);
+            }
+            last.print(row, out);
+            out.push(b'\n');
+            fields += others.len() + 1;
+        }
+        fields
+    }
+
+    /// The same, with `print` writing each field from its position, its column and its place in that.
+    #[inline]
+    pub fn print_with(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        line_end: &[u8],
+        out: &mut Vec<u8>,
+        mut print: impl FnMut(usize, &Printer<'a>, usize, &mut Vec<u8>),
+    ) -> usize {
+        let mut fields = 0;
+        for row in rows {
+            let width = self.width(row);
+            for position in 0..width {
+                if position > 0 {
+                    self.delimiter.print(out);
+                }
+                let (printer, at) = self.field(row, position);
+                print(position, printer, at, out);
+            }
+            line_end.iter().for_each(|byte| out.push(*byte));
+            fields += width.max(1);
+        }
+        fields
+    }
+
+    #[inline(always)]
+    pub fn width(&self, row: usize) -> usize {
+        match &self.rows.cells {
+            Cells::OpenTuple(items) => items.of(row).len(),
+            _ => self.rows.members().len(),
+        }
+    }
+
+    /// The column that holds a field of a row, and the field's place in it.
+    #[inline(always)]
+    pub fn field(&self, row: usize, position: usize) -> (&Printer<'a>, usize) {
+        match &self.rows.cells {
+            Cells::OpenTuple(items) => (&items.printer, items.of(row).start + position),
+            _ => (&self.rows.members()[position], row),
+        }
+    }
+}
