@@ -46,7 +46,8 @@ impl InputFile {
         let (mut line, mut previous) = (1, 0);
         while let bytes @ [.., last] = text.fill_buf().ok()? {
             let follows_return = |at: usize| at.checked_sub(1).map_or(previous, |before| bytes[before]) == b'\r';
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| bytes[*at] == b'\r' || !follows_return(*at));
+            let ends =
+                memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| bytes[*at] == b'\r' || !follows_return(*at));
             line += ends.count() as u64;
             previous = *last;
             let length = bytes.len();
@@ -94,7 +95,8 @@ impl Source {
         }
         let head = &mut [0; MAGIC_LENGTH][..MAGIC_LENGTH.min(self.input.size as usize)];
         self.read_at(head, 0)?;
-        Ok(Codec::of_input(&self.input.path, head)?.is_none() && marked_encoding(head).is_none_or(|marked| marked == UTF_8))
+        Ok(Codec::of_input(&self.input.path, head)?.is_none()
+            && marked_encoding(head).is_none_or(|marked| marked == UTF_8))
     }
 
     /// Unpacks the file if it is compressed, on up to `threads` threads other than the reader's.
@@ -133,9 +135,10 @@ impl TextEncoding {
         let Some(label) = settings.get("snout.encoding").filter(|label| *label != "lossy") else {
             return Ok(Self(None));
         };
-        let encoding = Encoding::for_label_no_replacement(label.replace("latin-", "latin").as_bytes()).with_context(
-            || format!("`snout.encoding` must be an encoding such as 'windows-1252', or 'lossy', not `{label}`"),
-        )?;
+        let encoding =
+            Encoding::for_label_no_replacement(label.replace("latin-", "latin").as_bytes()).with_context(|| {
+                format!("`snout.encoding` must be an encoding such as 'windows-1252', or 'lossy', not `{label}`")
+            })?;
         Ok(Self((encoding != UTF_8).then_some(encoding)))
     }
 

@@ -54,9 +54,8 @@ impl Location {
     /// Whether a LOAD of this location may read what a STORE into `output` writes.
     pub fn may_read(&self, output: &Location) -> bool {
         let Ok(output) = output.path() else { return self.written.starts_with(&output.written) };
-        let overlaps = |pattern: &String| {
-            self.resolve(pattern).is_ok_and(|(base, rest)| glob::overlaps(base, &rest, &output))
-        };
+        let overlaps =
+            |pattern: &String| self.resolve(pattern).is_ok_and(|(base, rest)| glob::overlaps(base, &rest, &output));
         let overlaps_any = |part| glob::expand_braces(part).is_ok_and(|patterns| patterns.iter().any(overlaps));
         self.path().is_ok_and(|path| path == output) || glob::split_list(&self.written).into_iter().any(overlaps_any)
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 
+use super::formats::Arguments;
 use super::formats::csv::{CsvExcelStorage, CsvLoader};
 use super::formats::pig_storage::{PigStorage, TextLoader};
-use super::formats::Arguments;
 use super::{Loader, Storer};
 use crate::types::FunctionSpec;
 

@@ -31,7 +31,8 @@ enum Tag {
 impl PigStorage {
     pub fn new(arguments: Arguments<'_>) -> Result<Self> {
         let [delimiter, options] = arguments.or(["\t", ""])?;
-        let mut storage = Self { delimiter: Delimiter::parse(delimiter)?, stored_schema: None, tag: None, overwrite: false };
+        let mut storage =
+            Self { delimiter: Delimiter::parse(delimiter)?, stored_schema: None, tag: None, overwrite: false };
         let mut words = options.split([' ', '=']).filter(|word| !word.is_empty()).peekable();
         while let Some(word) = words.next() {
             match word.trim_start_matches('-') {

@@ -37,7 +37,14 @@ impl PlainText {
     }
 
     /// `printed` holds so many `fields`: all those of the rows but the `omitted` ones.
-    pub fn check(&self, lines: &Lines<'_>, rows: usize, omitted: &[usize], printed: &[u8], fields: usize) -> Result<()> {
+    pub fn check(
+        &self,
+        lines: &Lines<'_>,
+        rows: usize,
+        omitted: &[usize],
+        printed: &[u8],
+        fields: usize,
+    ) -> Result<()> {
         let mark = self.delimiter.last_byte();
         if !self.guarded.contains(&true) || lanes::count(printed, [mark, b'\n', b'\r']) == fields {
             return Ok(());
@@ -70,8 +77,10 @@ impl PlainText {
             (_, Some(_)) => "the delimiter",
             _ => return Ok(()),
         };
-        let name = self.row_type.schema().map_or_else(|| format!("${position}"), |schema| schema[position].label(position));
-        let message = format!("`{name}` holds {holds} in `{}`, so the rows would not load back as they are", sample(text));
+        let name =
+            self.row_type.schema().map_or_else(|| format!("${position}"), |schema| schema[position].label(position));
+        let message =
+            format!("`{name}` holds {holds} in `{}`, so the rows would not load back as they are", sample(text));
         Err(Diagnostic::unplaced(message).with_hint(
             "store with CSVExcelStorage, which quotes such text, or write it bare with `SET snout.bare_delimiters true;`",
         ))

@@ -92,7 +92,9 @@ fn field_from(json: &Json) -> Field {
         (TUPLE, _) => Type::Tuple(inner),
         (MAP, Some([values])) => Type::map(values.ty.clone()),
         (MAP, _) => Type::map(Type::Bytearray),
-        (number, _) => SIMPLE_TYPES.into_iter().find(|simple| simple.0 == number).map_or(Type::Bytearray, |simple| simple.1),
+        (number, _) => {
+            SIMPLE_TYPES.into_iter().find(|simple| simple.0 == number).map_or(Type::Bytearray, |simple| simple.1)
+        }
     };
     Field { name: json["name"].as_str().map(String::from), ty }
 }

@@ -162,7 +162,8 @@ fn is_stale(entry: &fs::DirEntry) -> bool {
 
 /// The lock goes last, since the folder is free for a rival from then on. What fails is swept later.
 fn clear(folder: &Path) {
-    let _ = remove(&folder.join(OUTPUT)).and_then(|()| remove(&folder.join(LOCK))).and_then(|()| fs::remove_dir(folder));
+    let _ =
+        remove(&folder.join(OUTPUT)).and_then(|()| remove(&folder.join(LOCK))).and_then(|()| fs::remove_dir(folder));
 }
 
 fn remove(path: &Path) -> io::Result<()> {

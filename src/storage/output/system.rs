@@ -43,7 +43,12 @@ pub fn start_write_back(file: &File, start: u64, length: u64) {
     #[cfg(target_os = "linux")]
     // SAFETY: the descriptor is open. A failure shows in the final sync.
     unsafe {
-        libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(file), start as _, length as _, libc::SYNC_FILE_RANGE_WRITE);
+        libc::sync_file_range(
+            std::os::fd::AsRawFd::as_raw_fd(file),
+            start as _,
+            length as _,
+            libc::SYNC_FILE_RANGE_WRITE,
+        );
     }
 }
 

@@ -58,7 +58,8 @@ impl Reader<'_> {
             let width = schema.len().saturating_sub(usize::from(self.tag.is_some()));
             let cut = self.records.cut_rows(self.parser.text.bytes(), width, rows);
             if cut.count > 0 {
-                let what = format!("a row has more fields than the schema's {}, so the rest were dropped", schema.len());
+                let what =
+                    format!("a row has more fields than the schema's {}, so the rest were dropped", schema.len());
                 self.warn(&what, cut.count, self.line_from(self.records.start(rows[cut.first] as usize)));
             }
         }

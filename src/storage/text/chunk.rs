@@ -36,9 +36,7 @@ pub struct Chunk {
 impl Chunk {
     fn new(mut bytes: Vec<u8>, mut content: Range<usize>, base: u64) -> Option<Self> {
         let is_first = base == 0 && content.start == PAD;
-        if is_first && bytes[content.clone()].starts_with("\u{FEFF}".as_bytes()) {
-            content.start += 3;
-        }
+        content.start += if is_first { mark_length(&bytes[content.clone()]) } else { 0 };
         grow(&mut bytes, content.end);
         if !matches!(bytes[content.clone()].last()?, b'\n' | b'\r') {
             bytes[content.end] = b'\n';
@@ -135,7 +133,8 @@ impl Chunks {
                 return Ok(Chunk::new(bytes, PAD..filled, self.base));
             }
             // The last byte waits: a CR there may be the first half of a line end.
-            if let Some(end) = format.last_record_end(&bytes, PAD..filled - 1) {
+            let start = PAD + if self.base == 0 { mark_length(&bytes[PAD..filled - 1]) } else { 0 };
+            if let Some(end) = format.last_record_end(&bytes, start..filled - 1) {
                 self.rest.clear();
                 self.rest.extend_from_slice(&bytes[end..filled]);
                 self.stream = Some(stream);
@@ -144,7 +143,8 @@ impl Chunks {
                 return Ok(Chunk::new(bytes, PAD..end, base));
             }
             if filled - PAD >= MAX_RECORD {
-                let what = if format.spans_lines() { "a quote or tag is never closed, or the record" } else { "the line" };
+                let what =
+                    if format.spans_lines() { "a quote or tag is never closed, or the record" } else { "the line" };
                 return Err(too_long(what, PAD).in_chunk_at(self.base).into());
             }
         }
@@ -165,6 +165,11 @@ fn line_after(bytes: &[u8], from: usize) -> Option<usize> {
         [b'\r', b'\n', ..] => Some(end + 2),
         _ => Some(end + 1),
     }
+}
+
+/// The length of the byte order mark that the text starts with, or 0.
+fn mark_length(text: &[u8]) -> usize {
+    if text.starts_with("\u{FEFF}".as_bytes()) { 3 } else { 0 }
 }
 
 /// Makes room for text up to `end`, a line end and the padding.

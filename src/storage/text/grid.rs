@@ -112,7 +112,9 @@ impl Records for Grid {
 
     fn spans(&self, bytes: &[u8], field: usize, rows: &[u32]) -> Vec<Span> {
         let mut spans: Vec<Span> = match self.rows {
-            Rows::Even(width) if field < width => rows.iter().map(|row| self.raw(*row as usize * width + field)).collect(),
+            Rows::Even(width) if field < width => {
+                rows.iter().map(|row| self.raw(*row as usize * width + field)).collect()
+            }
             _ => rows.iter().map(|row| self.raw_in_row(*row as usize, field)).collect(),
         };
         if self.has_returns || self.has_quotes || self.has_fillers {
@@ -136,7 +138,9 @@ impl Rows {
     fn find(bytes: &[u8], bounds: &[u32], lines: usize) -> Self {
         let starts_line = |bound: &u32| matches!(bytes[*bound as usize - 1], b'\n' | b'\r');
         let width = ((bounds.len() - 1) / lines.max(1)).max(1);
-        if lines * width == bounds.len() - 1 && (width == 1 || bounds.iter().skip(width).step_by(width).all(starts_line)) {
+        if lines * width == bounds.len() - 1
+            && (width == 1 || bounds.iter().skip(width).step_by(width).all(starts_line))
+        {
             return Self::Even(width);
         }
         let (mut firsts, mut row) = (vec![0; lines + 2], 1);

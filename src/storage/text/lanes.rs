@@ -173,7 +173,9 @@ mod x86 {
 
         #[inline(always)]
         fn parity(mask: u64) -> u64 {
-            unsafe { _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1), 0)) as u64 }
+            unsafe {
+                _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1), 0)) as u64
+            }
         }
     }
 

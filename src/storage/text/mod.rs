@@ -34,7 +34,14 @@ pub trait TextFormat: Send + Sync {
     fn split(&self, chunk: &mut Chunk) -> Result<Box<dyn Records + '_>>;
 
     /// Converts the values of one field.
-    fn convert(&self, parser: Parser<'_>, _field: usize, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        _field: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
         parser.column(spans, ty, failures)
     }
 

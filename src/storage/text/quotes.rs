@@ -42,7 +42,14 @@ impl Quotes {
 
     /// Takes out the marks that lie between quotes. Gives a bit in each field that [`straighten`] must see.
     #[inline(always)]
-    pub fn hide_quoted<L: Lanes>(&mut self, lanes: L, bytes: &[u8], at: usize, marks: &mut Marks, quoting: Quoting) -> u64 {
+    pub fn hide_quoted<L: Lanes>(
+        &mut self,
+        lanes: L,
+        bytes: &[u8],
+        at: usize,
+        marks: &mut Marks,
+        quoting: Quoting,
+    ) -> u64 {
         let mut quotes = lanes.equal(b'"') & marks.within;
         // An opening quote counts as inside, and a closing one as outside.
         let mut inside = L::parity(quotes) ^ self.inside;
@@ -83,7 +90,11 @@ impl Quotes {
 
     #[inline(always)]
     fn start_after(&self, field_ends: u64, at: usize) -> usize {
-        std::hint::select_unpredictable(field_ends == 0, self.field_start, at + 64 - field_ends.leading_zeros() as usize)
+        std::hint::select_unpredictable(
+            field_ends == 0,
+            self.field_start,
+            at + 64 - field_ends.leading_zeros() as usize,
+        )
     }
 }
 
@@ -104,7 +115,8 @@ pub fn straighten(bytes: &mut [u8], range: Range<usize>, quoting: Quoting) -> Re
     while from < close {
         let (byte, next) = (field[from], field[from + 1]);
         field[to] = if byte == b'\r' { b'\n' } else { byte };
-        from += 1 + usize::from((byte == b'"') & (next == b'"') & (from + 1 < close) | (byte == b'\r') & (next == b'\n'));
+        from +=
+            1 + usize::from((byte == b'"') & (next == b'"') & (from + 1 < close) | (byte == b'\r') & (next == b'\n'));
         to += 1;
     }
     for from in close + 1..field.len() {
@@ -157,8 +169,10 @@ pub fn last_record_end(bytes: &[u8], range: Range<usize>, delimiter: u8, quoting
 fn unclosed(at: usize, quoting: Quoting) -> Malformed {
     let message = match quoting {
         Quoting::Multiline => "a quote opens here and is never closed",
-        _ => "a quote is still open at the end of the line; if fields hold line breaks, \
-              use CSVExcelStorage(',', 'YES_MULTILINE')",
+        _ => {
+            "a quote is still open at the end of the line; if fields hold line breaks, \
+              use CSVExcelStorage(',', 'YES_MULTILINE')"
+        }
     };
     Malformed::new(at, message)
 }

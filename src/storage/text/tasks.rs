@@ -12,8 +12,8 @@ use super::chunk::Chunks;
 use super::{Chunk, Malformed, TextFormat};
 use crate::column::{Emit, Task, Tasks};
 use crate::runtime::Context;
-use crate::storage::{InputFile, Location, Scan};
 use crate::storage::input::{Source, TextEncoding};
+use crate::storage::{InputFile, Location, Scan};
 
 /// A chunk of this size, the places of its fields and its columns fit in a core's own cache together.
 const BLOCK: usize = 384 << 10;
@@ -111,7 +111,9 @@ impl Planner {
             if !small.is_empty() {
                 self.file = small.end;
                 let job = self.job.clone();
-                return Ok(Some(Box::new(move |emit| small.into_iter().try_for_each(|file| job.read_whole(file, emit)))));
+                return Ok(Some(Box::new(move |emit| {
+                    small.into_iter().try_for_each(|file| job.read_whole(file, emit))
+                })));
             }
             match self.next_of_large_file() {
                 Ok(None) => self.file += 1,
