@@ -13,6 +13,7 @@ pub mod check;
 pub mod column;
 pub mod diagnostic;
 pub mod engine;
+pub mod explore;
 pub mod plan;
 pub mod runtime;
 pub mod session;
@@ -20,3 +21,5 @@ pub mod shell;
 pub mod storage;
 pub mod syntax;
 pub mod types;
+
+pub use session::Session;

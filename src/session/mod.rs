@@ -1,1 +1,132 @@
-//! Takes statements, holds aliases and runs jobs.
+//! The library's front door: runs statements, and holds the aliases between them.
+//!
+//! A script is parsed whole. Its statements are then checked in turn, while STORE, DUMP and their
+//! kin wait in a queue, until a file command or the end of the script needs them done.
+
+mod catalog;
+mod commands;
+mod console;
+mod queue;
+mod scripts;
+mod statements;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Context as _, Result};
+
+use crate::check::Aliases;
+use crate::diagnostic::Source;
+use crate::engine::Engine;
+use crate::runtime::{Context, Settings};
+use crate::storage::Location;
+use crate::syntax::{self, Macros, Parameters};
+use catalog::Definitions;
+pub use console::{Console, Plain};
+use queue::Step;
+
+/// Aliases, macros, DEFINEs and settings, and the engine that runs what they describe.
+///
+/// The parser and the planner recurse as deep as a script nests. For scripts near the limits, call
+/// from a thread with a stack of [`STACK_SIZE`].
+pub struct Session {
+    pub settings: Settings,
+    pub parameters: Parameters,
+    pub mode: Mode,
+    aliases: Aliases,
+    macros: Macros,
+    definitions: Definitions,
+    imported: HashSet<PathBuf>,
+    /// The macros and scripts that are running, outermost first.
+    callers: Vec<String>,
+    waiting: Vec<Step>,
+    engine: Engine,
+    console: Arc<dyn Console>,
+    cancel: Arc<AtomicBool>,
+}
+
+/// Enough for the deepest script that is accepted. Only the part in use takes memory.
+pub const STACK_SIZE: usize = 512 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// STOREs and DUMPs wait, so that they can share their work.
+    Script,
+    /// A script in which a bare alias or expression shows its value, as after `-e`.
+    Snippet,
+    /// Each statement runs at once, and parsed columns are kept for the next.
+    Prompt,
+    /// Names and types are checked, but no job and no command runs.
+    Check,
+}
+
+/// Whether more statements are wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    Quit,
+}
+
+impl Session {
+    /// A session in the current folder that prints to standard output.
+    pub fn new() -> Result<Self> {
+        Self::with_console(Arc::new(Plain))
+    }
+
+    pub fn with_console(console: Arc<dyn Console>) -> Result<Self> {
+        let working_folder = std::env::current_dir().context("cannot find the current folder")?;
+        Ok(Self {
+            settings: Settings { working_folder, ..Settings::default() },
+            parameters: Parameters::default(),
+            mode: Mode::Script,
+            aliases: Aliases::default(),
+            macros: Macros::default(),
+            definitions: Definitions::default(),
+            imported: HashSet::new(),
+            callers: Vec::new(),
+            waiting: Vec::new(),
+            engine: Engine::default(),
+            console,
+            cancel: Arc::default(),
+        })
+    }
+
+    /// Runs statements, and stops at the first that fails. That one leaves the session as it was.
+    pub fn run(&mut self, text: &str) -> Result<Flow> {
+        self.run_source(&Source::new("", text))
+    }
+
+    /// Like [`run`](Self::run), with a name for errors to give.
+    pub fn run_source(&mut self, source: &Arc<Source>) -> Result<Flow> {
+        self.engine.keep_columns = self.mode == Mode::Prompt;
+        let result = self.queue_source(source).and_then(|flow| self.finish_waiting().map(|()| flow));
+        self.waiting.clear();
+        result
+    }
+
+    /// Whether the text can be run as it is. If not, more lines may complete it.
+    pub fn is_finished(&self, text: &str) -> bool {
+        let mut parameters = self.parameters.clone();
+        parameters.skip_commands = true;
+        parameters.substitute(&Source::new("", text)).map_or(true, |source| syntax::is_finished(&source))
+    }
+
+    pub fn aliases(&self) -> &Aliases {
+        &self.aliases
+    }
+
+    /// Setting this flag stops the running statement. Clear it before the next.
+    pub fn cancel_flag(&self) -> &Arc<AtomicBool> {
+        &self.cancel
+    }
+
+    fn context(&self) -> Result<Arc<Context>> {
+        Context::new(self.settings.clone(), self.cancel.clone())
+    }
+
+    fn location(&self, written: &str) -> Result<Location> {
+        Location::new(written, &self.settings)
+    }
+}

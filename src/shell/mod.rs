@@ -1,1 +1,37 @@
-//! The prompt and the command line.
+//! The `snout` command: its flags, and the prompt.
+
+mod arguments;
+mod start;
+mod terminal;
+
+use std::sync::Arc;
+
+use crate::diagnostic::{Cancelled, Diagnostic};
+use crate::session::{Console, STACK_SIZE};
+use arguments::Arguments;
+use terminal::Terminal;
+
+const FAILED: i32 = 1;
+/// As a shell reports a process that SIGINT or SIGPIPE ended.
+const INTERRUPTED: i32 = 130;
+const PIPE_CLOSED: i32 = 141;
+const CRASHED: i32 = 101;
+
+/// Does what the command line asks, and exits.
+pub fn main() -> ! {
+    let worker = std::thread::Builder::new().name("snout".into()).stack_size(STACK_SIZE).spawn(run);
+    std::process::exit(worker.map_or_else(|_| run(), |worker| worker.join().unwrap_or(CRASHED)))
+}
+
+fn run() -> i32 {
+    let arguments = Arguments::from_environment();
+    let terminal = Arc::new(Terminal::new(arguments.logfile.as_deref()));
+    match start::start(&arguments, &terminal) {
+        Ok(()) => 0,
+        Err(_) if terminal.is_closed() => PIPE_CLOSED,
+        Err(error) => {
+            terminal.report(&Diagnostic::from_error(&error));
+            if error.is::<Cancelled>() { INTERRUPTED } else { FAILED }
+        }
+    }
+}

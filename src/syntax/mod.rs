@@ -7,10 +7,15 @@ mod macros;
 mod parameters;
 mod parse;
 pub mod pieces;
+mod source;
+mod walk;
 
 pub use macros::Macros;
 pub use parameters::Parameters;
-pub use parse::{COMMANDS, KEYWORDS, MAX_NESTING, OPERATORS, constant, is_finished, parse_schema, parse_script};
+pub use parse::{
+    COMMANDS, KEYWORDS, MAX_NESTING, OPERATORS, constant, is_finished, parse_function_spec, parse_schema, parse_script,
+};
+pub use source::{decode_source, read_source};
 
 /// Text as a literal that reads back the same, also after parameters are filled in.
 pub fn quote(text: &str) -> String {

@@ -22,7 +22,7 @@ use nom::sequence::terminated;
 
 use super::ast::Statement;
 use crate::diagnostic::Source;
-use crate::types::Schema;
+use crate::types::{FunctionSpec, Schema};
 pub use command::COMMANDS;
 pub use expr::constant;
 pub use input::MAX_NESTING;
@@ -90,6 +90,13 @@ pub fn parse_schema(text: &str) -> Result<Schema> {
     let source = Source::new("schema", text);
     let fields = terminated(expect("a field", schema::fields), expect("`,`", (opt(symbol(";")), end)));
     finish({ fields }.parse(Input::new(&source)))
+}
+
+/// Reads a loader or storer that a setting names, such as `PigStorage(',')`.
+pub fn parse_function_spec(text: &str) -> Result<FunctionSpec> {
+    let source = Source::new("setting", text);
+    let mut spec = terminated(expect("a function", operator::function_spec), expect("no more", end));
+    Ok(finish(spec.parse(Input::new(&source)))?.value)
 }
 
 fn script(mut input: Input<'_>) -> Parsed<'_, Vec<Statement>> {
