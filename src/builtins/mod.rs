@@ -1,5 +1,24 @@
 //! One entry per function: its signatures, doc, examples and kernel.
 
+mod aggregates;
+mod call;
+mod decimal;
+mod entry;
+mod lookup;
+mod maps;
+mod math;
+mod parts;
+pub mod pattern;
+mod search;
+mod sets;
+mod sprintf;
+mod text;
+mod time;
+mod tuples;
+mod utf16;
+mod web;
+mod windows;
+
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,6 +28,7 @@ use crate::column::aggregate::Aggregate;
 use crate::diagnostic::Span;
 use crate::runtime::Context;
 use crate::types::{Field, FunctionSpec, Type, Value};
+pub use entry::{Builtin, conversion_cost, type_named};
 
 /// What the checker knows of a call.
 pub struct CallSite<'a> {
@@ -51,7 +71,33 @@ pub trait Kernel: Send + Sync {
     }
 }
 
+/// The entries under the headings of the reference.
+pub const GROUPS: &[(&str, &[Builtin])] = &[
+    ("Aggregates", aggregates::ENTRIES),
+    ("Text", text::ENTRIES),
+    ("Searching and splitting text", search::ENTRIES),
+    ("Numbers", math::ENTRIES),
+    ("Dates and times", time::ENTRIES),
+    ("Dates as text", time::iso::ENTRIES),
+    ("Tuples and bags", tuples::ENTRIES),
+    ("Choosing from bags", sets::ENTRIES),
+    ("Windows", windows::ENTRIES),
+    ("Maps", maps::ENTRIES),
+    ("Looking values up", lookup::ENTRIES),
+    ("XML and addresses", web::ENTRIES),
+];
+
+pub fn entries() -> impl Iterator<Item = &'static Builtin> {
+    GROUPS.iter().flat_map(|(_, entries)| *entries)
+}
+
+/// The entry with that short or full name. A built-in comes before a piggybank function of the same short name.
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    let by_short_name = || entries().find(|entry| entry.short_names().any(|short| short == name));
+    entries().find(|entry| entry.has_name(name)).or_else(by_short_name)
+}
+
 /// Fits the built-in or piggybank function of that name to the call. `None` if there is no such function.
 pub fn bind(call: &CallSite<'_>) -> Result<Option<Function>> {
-    todo!("{:?}", call.spec)
+    find(&call.spec.name).map(|entry| entry.bind(call)).transpose()
 }

@@ -130,7 +130,7 @@ impl<T: ByteViewType> ViewBuilder<T> {
 
 /// The view of a value, given the 16 bytes from its start. It has no branch, since lengths are hard to predict.
 #[inline]
-fn view(start: u128, length: usize, buffer: u32, offset: usize) -> u128 {
+pub(super) fn view(start: u128, length: usize, buffer: u32, offset: usize) -> u128 {
     const MASKS: [u128; INLINE + 2] = {
         let mut masks = [u32::MAX as u128; INLINE + 2];
         let mut length = 0;

@@ -3,4 +3,5 @@
 // A failed step should stop its test, in helpers too.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod functions;
 mod support;

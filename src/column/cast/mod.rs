@@ -8,8 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, UInt32Array};
 
 use super::parse::parse;
-use super::print::print_value;
-use super::text::TextBuilder;
+use super::print::print_column;
 use super::{
     Column, Lists, cells, concat, from_values, is_unused, lists, member, nullable_tuples, nulls, offsets_from_lengths,
     take, value_at,
@@ -51,7 +50,7 @@ pub fn cast(column: &Column, from: &Type, to: &Type, context: &Context, failures
         (_, Type::Bytearray) => untyped::boxed(column, from),
         (Type::Chararray, Type::Long) => numbers::text_to_long(column, context, failures),
         (Type::Chararray, _) => parse(&cells(column), to, context, failures),
-        (_, Type::Chararray) => to_text(column, from),
+        (_, Type::Chararray) => print_column(column, from, context),
         (Type::Tuple(_), Type::Tuple(Some(schema))) => to_closed_tuple(column, from, schema, context, failures),
         (Type::Tuple(_), Type::Tuple(None)) => to_open_tuple(column, from),
         (Type::Bag(_) | Type::Map(_), _) => {
@@ -76,14 +75,6 @@ fn is_castable(from: &Type, to: &Type) -> bool {
     is_text(from) || is_text(to) || from.keyword() == to.keyword() || !(from.is_complex() || to.is_complex())
 }
 
-fn to_text(column: &Column, from: &Type) -> Result<Column> {
-    let mut text = TextBuilder::new(column.len());
-    for row in 0..column.len() {
-        if column.is_null(row) { text.push_null() } else { text.write(|out| print_value(column, from, row, out)) }
-    }
-    text.finish()
-}
-
 fn to_closed_tuple(
     tuples: &Column,
     from: &Type,
@@ -102,12 +93,19 @@ fn to_closed_tuple(
 fn to_open_tuple(tuples: &Column, from: &Type) -> Result<Column> {
     let (members, rows) = (tuples.as_struct().columns(), tuples.len());
     let boxed = members.iter().enumerate().map(|(index, member)| untyped::boxed(member, from.member(index)));
-    let boxed = boxed.chain([Ok(nulls(&Type::Bytearray, 0))]).collect::<Result<Vec<_>>>()?;
-    let width = |row| if tuples.is_null(row) { 0 } else { members.len() };
-    let offsets = offsets_from_lengths((0..rows).map(width))?;
-    let mut places = Vec::with_capacity(rows * members.len());
-    (0..rows).for_each(|row| places.extend((0..width(row)).map(|index| (index * rows + row) as u32)));
-    lists(offsets, take(&concat(&boxed)?, &UInt32Array::from(places))?, tuples.nulls().cloned())
+    let boxed = boxed.collect::<Result<Vec<_>>>()?;
+    let offsets = offsets_from_lengths((0..rows).map(|row| if tuples.is_null(row) { 0 } else { boxed.len() }))?;
+    let known = (0..rows).filter(|row| tuples.is_valid(*row));
+    let cells = if boxed.is_empty() { nulls(&Type::Bytearray, 0) } else { interleave(&boxed, known)? };
+    lists(offsets, cells, tuples.nulls().cloned())
+}
+
+/// For each of the rows, its value in each column. There must be a column, and all have one layout.
+pub fn interleave(columns: &[Column], rows: impl Iterator<Item = usize>) -> Result<Column> {
+    let all = concat(columns)?;
+    let (mut places, length) = (Vec::with_capacity(all.len()), columns[0].len());
+    rows.for_each(|row| places.extend((0..columns.len()).map(|index| (index * length + row) as u32)));
+    take(&all, &UInt32Array::from(places))
 }
 
 #[cfg(test)]

@@ -42,7 +42,7 @@ impl DateTime {
 
     /// From the cell of a datetime column.
     #[inline]
-    pub fn from_packed(cell: i64) -> Self {
+    pub const fn from_packed(cell: i64) -> Self {
         Self(cell)
     }
 
