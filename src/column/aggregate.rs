@@ -11,7 +11,9 @@ use bigdecimal::BigDecimal;
 
 use super::arithmetic::{self, big_decimal};
 use super::key::{compare_values, ordered_double};
-use super::{Column, Lists, cells, from_values, member, to_values, tuples};
+use super::{
+    Column, Lists, byte_size, cells, compact, concat, from_values, indices_with_nulls, member, take, to_values, tuples,
+};
 use crate::diagnostic::Span;
 use crate::runtime::Context;
 use crate::types::{Type, Value};
@@ -26,16 +28,18 @@ pub enum Aggregate {
     Avg,
     Min,
     Max,
+    /// Any one value that is not null, of any type.
+    Any,
 }
 
 /// The running results of one aggregate, for groups numbered from 0.
 pub trait Accumulator: Send {
     /// `groups` gives the group of each value, and each is below `group_count`.
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize);
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()>;
 
     /// The same for the partial results of another accumulator.
-    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) {
-        self.update(partials, groups, group_count);
+    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) -> Result<()> {
+        self.update(partials, groups, group_count)
     }
 
     fn into_partials(self: Box<Self>, context: &Context) -> Result<Column>;
@@ -56,7 +60,7 @@ impl Aggregate {
         let bags = Lists::of(bags);
         let values = if self == Self::CountStar { bags.items.clone() } else { member(&bags.items, 0)? };
         let mut accumulator = self.accumulator(ty)?;
-        accumulator.update(&values, &bags.owners(), bags.offsets.len() - 1);
+        accumulator.update(&values, &bags.owners(), bags.offsets.len() - 1)?;
         let results = accumulator.finish(context)?;
         Ok(match self {
             Self::Count | Self::CountStar => {
@@ -84,6 +88,7 @@ impl Aggregate {
         };
         Ok(match (self, ty) {
             (Self::Count | Self::CountStar, _) => Box::new(Count::new(self == Self::CountStar)),
+            (Self::Any, _) => Box::new(AnyValue { kept: Vec::new(), count: 0, bytes: 0, places: Vec::new() }),
             (Self::Avg, _) => Box::new(Average { sums: Self::Sum.accumulator(ty)?, counts: Count::new(false) }),
             (Self::Sum, Type::Int | Type::Long) => Box::<IntegerSum>::default(),
             (Self::Sum, Type::Float | Type::Double) => Box::<FloatSum>::default(),
@@ -151,18 +156,20 @@ impl Count {
 }
 
 impl Accumulator for Count {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         self.counts.resize(group_count, 0);
         let counts = self.counts.as_mut_slice();
         groups.iter().for_each(|group| counts[*group as usize] += 1);
         if let Some(nulls) = values.nulls().filter(|nulls| !self.with_nulls && nulls.null_count() > 0) {
             (!nulls.inner()).set_indices().for_each(|row| counts[groups[row] as usize] -= 1);
         }
+        Ok(())
     }
 
-    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) {
+    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         self.counts.resize(group_count, 0);
         for_each::<Int64Type>(partials, groups, |group, count| self.counts[group] += count);
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
@@ -177,7 +184,7 @@ struct IntegerSum {
 }
 
 impl Accumulator for IntegerSum {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         let (sums, seen) = self.sums.resized(group_count);
         let mut overflows = 0;
         let mut add = |group: usize, number: i64| {
@@ -190,6 +197,7 @@ impl Accumulator for IntegerSum {
             None => for_each::<Int64Type>(values, groups, add),
         }
         self.overflows += overflows;
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, context: &Context) -> Result<Column> {
@@ -205,13 +213,14 @@ impl Accumulator for IntegerSum {
 struct FloatSum(Results<Float64Type>);
 
 impl Accumulator for FloatSum {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         let (sums, seen) = self.0.resized(group_count);
         let mut add = |group: usize, number: f64| (sums[group], seen[group]) = (sums[group] + number, true);
         match values.as_primitive_opt::<Float32Type>() {
             Some(_) => for_each::<Float32Type>(values, groups, |group, number| add(group, number.into())),
             None => for_each::<Float64Type>(values, groups, add),
         }
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
@@ -231,12 +240,13 @@ fn extreme<T: ArrowPrimitiveType>(
 }
 
 impl<T: ArrowPrimitiveType, F: Fn(T::Native, T::Native) -> bool + Send> Accumulator for Extreme<T, F> {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         let (best, seen) = self.results.resized(group_count);
         for_each::<T>(values, groups, |group, number| {
             let wins = !seen[group] | (self.beats)(number, best[group]);
             (best[group], seen[group]) = (if wins { number } else { best[group] }, true);
         });
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
@@ -251,7 +261,7 @@ struct TextExtreme {
 }
 
 impl Accumulator for TextExtreme {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         self.results.resize(group_count, None);
         for (text, group) in cells(values).iter().zip(groups) {
             match (text, &mut self.results[*group as usize]) {
@@ -263,10 +273,45 @@ impl Accumulator for TextExtreme {
                 _ => {}
             }
         }
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
         Ok(Arc::new(self.results.iter().map(Option::as_deref).collect::<BinaryViewArray>().to_string_view()?))
+    }
+
+    fn extra_bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+struct AnyValue {
+    kept: Vec<Column>,
+    count: u32,
+    bytes: usize,
+    /// For each group, where its value lies among those kept.
+    places: Vec<u32>,
+}
+
+impl Accumulator for AnyValue {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
+        self.places.resize(group_count, u32::MAX);
+        let mut firsts = Vec::new();
+        for (row, group) in groups.iter().enumerate().filter(|(row, _)| values.is_valid(*row)) {
+            if self.places[*group as usize] == u32::MAX {
+                self.places[*group as usize] = self.count;
+                self.count += 1;
+                firsts.push(row as u32);
+            }
+        }
+        let kept = compact(&take(values, &firsts.into())?)?;
+        self.bytes += byte_size(&kept);
+        self.kept.push(kept);
+        Ok(())
+    }
+
+    fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
+        take(&concat(&self.kept)?, &indices_with_nulls(self.places, u32::MAX))
     }
 
     fn extra_bytes(&self) -> usize {
@@ -281,7 +326,7 @@ struct BigFold {
 }
 
 impl Accumulator for BigFold {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
         self.results.resize(group_count, Value::Null);
         for (value, group) in to_values(values, &self.ty).into_iter().zip(groups).filter(|(value, _)| !value.is_null())
         {
@@ -294,6 +339,7 @@ impl Accumulator for BigFold {
                 _ => {}
             }
         }
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
@@ -311,14 +357,16 @@ struct Average {
 }
 
 impl Accumulator for Average {
-    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) {
-        self.sums.update(values, groups, group_count);
-        self.counts.update(values, groups, group_count);
+    fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
+        self.sums.update(values, groups, group_count)?;
+        self.counts.update(values, groups, group_count)?;
+        Ok(())
     }
 
-    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) {
-        self.sums.merge(partials.as_struct().column(0), groups, group_count);
-        self.counts.merge(partials.as_struct().column(1), groups, group_count);
+    fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) -> Result<()> {
+        self.sums.merge(partials.as_struct().column(0), groups, group_count)?;
+        self.counts.merge(partials.as_struct().column(1), groups, group_count)?;
+        Ok(())
     }
 
     fn into_partials(self: Box<Self>, context: &Context) -> Result<Column> {

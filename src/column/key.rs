@@ -44,9 +44,8 @@ pub fn keys_of(column: &Column, ty: &Type) -> Keys {
     encode(&[KeyPart { column: column.clone(), ty, descending: false }], column.len(), None)
 }
 
-/// The key of each row, over several columns. With `first_position`, each key ends in the row's
-/// position, eight bytes, which breaks ties.
-pub fn encode(parts: &[KeyPart<'_>], rows: usize, first_position: Option<u64>) -> Keys {
+/// The key of each row, over several columns. With `positions`, each key ends in its row's, which breaks ties.
+pub fn encode(parts: &[KeyPart<'_>], rows: usize, positions: Option<&[u64]>) -> Keys {
     let encoders: Vec<_> = parts.iter().map(|part| (Encoder::new(&part.column, part.ty), part.descending)).collect();
     let mut bytes = Vec::with_capacity(rows * (8 + 16 * parts.len()));
     let mut ends = Vec::with_capacity(rows + 1);
@@ -59,8 +58,8 @@ pub fn encode(parts: &[KeyPart<'_>], rows: usize, first_position: Option<u64>) -
                 invert(&mut bytes[start..]);
             }
         }
-        if let Some(first) = first_position {
-            bytes.extend_from_slice(&(first + row as u64).to_be_bytes());
+        if let Some(positions) = positions {
+            bytes.extend_from_slice(&positions[row].to_be_bytes());
         }
         ends.push(bytes.len() as i64);
     }

@@ -24,8 +24,8 @@ mod operand;
 pub mod parse;
 pub mod print;
 mod select;
-pub mod text;
 pub mod table;
+pub mod text;
 mod values;
 
 use anyhow::Result;

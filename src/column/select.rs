@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use arrow_array::cast::AsArray;
-use arrow_array::types::ByteViewType;
-use arrow_array::{Array, GenericByteViewArray, UInt32Array};
+use arrow_array::types::{ByteViewType, Decimal128Type};
+use arrow_array::{Array, Decimal128Array, GenericByteViewArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 
@@ -31,8 +31,20 @@ pub fn take(column: &Column, indices: &UInt32Array) -> Result<Column> {
             lists(offsets, take(list.values(), &places.into())?, take_nulls(column, indices))
         }
         _ if column.is_empty() => Ok(arrow_array::new_null_array(column.data_type(), indices.len())),
+        DataType::Utf8View => take_views(column.as_string_view(), indices),
+        DataType::BinaryView => take_views(column.as_binary_view(), indices),
         _ => Ok(arrow_select::take::take(column, indices, None)?),
     }
+}
+
+/// Arrow's `take` copies the list of text buffers, which is long for the big side of a join. This shares it.
+fn take_views<T: ByteViewType>(text: &GenericByteViewArray<T>, indices: &UInt32Array) -> Result<Column> {
+    let (views, buffers, nulls) = text.clone().into_parts();
+    let as_numbers = Decimal128Array::new(views.into_inner().into(), nulls);
+    let taken = arrow_select::take::take(&as_numbers, indices, None)?;
+    let (_, views, nulls) = taken.as_primitive::<Decimal128Type>().clone().into_parts();
+    // SAFETY: each view is one of `text`, over the same buffers, or all zeros, which is empty text.
+    Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into_inner().into(), buffers, nulls) }))
 }
 
 fn take_nulls(column: &Column, indices: &UInt32Array) -> Option<NullBuffer> {
@@ -126,4 +138,14 @@ pub fn byte_size(column: &Column) -> usize {
         other => other.primitive_width().unwrap_or(0),
     };
     inner + width * column.len()
+}
+
+/// Indices for [`take`] in which `null` stands for a null.
+pub fn indices_with_nulls(mut indices: Vec<u32>, null: u32) -> UInt32Array {
+    if !indices.contains(&null) {
+        return indices.into();
+    }
+    let valid = BooleanBuffer::collect_bool(indices.len(), |place| indices[place] != null);
+    indices.iter_mut().for_each(|index| *index = if *index == null { 0 } else { *index });
+    UInt32Array::new(indices.into(), Some(valid.into()))
 }

@@ -1,20 +1,50 @@
 //! Rewrites a plan and runs it.
+//!
+//! `rewrite` improves the plan, `usage` finds which fields are read, `lower` makes a `graph` of
+//! `operators`, and `run` pushes each source's rows through it on all threads.
 
+mod cache;
+mod eval;
+mod explain;
+mod gate;
+mod graph;
+mod inputs;
+mod job;
+mod lineage;
+mod lower;
+mod memory;
+mod operators;
+mod rewrite;
+mod run;
+mod usage;
+
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use crate::column::Rows;
-use crate::diagnostic::Span;
-use crate::plan::Relation;
+use crate::column::{Rows, compact};
+use crate::diagnostic::{Located, Span};
+use crate::plan::{ExprKind, ExprNode, Relation, identity, topological};
 use crate::runtime::Context;
-use crate::storage::{Append, Location, Storer};
+use crate::storage::{Append, Location, Storer, Writer};
+use cache::ColumnCache;
+pub use explain::{ExplainFormat, explain};
+use graph::Graph;
+use inputs::Inputs;
+use job::Job;
+use memory::Memory;
+use operators::output::{Outlet, Sink};
+use rewrite::Policy;
 
 /// Runs jobs, and remembers parsed columns between them.
 #[derive(Default)]
 pub struct Engine {
     /// More jobs are likely to follow, as at the prompt, so columns are worth keeping.
     pub keep_columns: bool,
+    cache: Arc<ColumnCache>,
 }
 
 pub struct Output<'a> {
@@ -46,25 +76,84 @@ pub trait Viewer: Sync {
 }
 
 impl Engine {
+    pub fn new(keep_columns: bool) -> Self {
+        Self { keep_columns, cache: Arc::default() }
+    }
+
     /// Runs the outputs as one job, which reads each input as few times as it can, and gives the number
     /// of rows in each. The STOREs appear only if all succeeds. No output may depend on another's files.
     pub fn run(&self, outputs: &[Output<'_>], context: &Arc<Context>) -> Result<Vec<u64>> {
-        todo!("{} {}", outputs.len(), context.threads)
+        let relations: Vec<Relation> = outputs.iter().map(|output| output.relation.clone()).collect();
+        let inputs = Inputs::list(&topological(&relations), context)?;
+        let shown: Vec<bool> =
+            outputs.iter().map(|output| matches!(output.destination, Destination::Show(_))).collect();
+        let roots = rewrite::rewrite(&relations, &shown, Policy::new(inputs.bytes(), context)?)?;
+        let mut writers =
+            outputs.iter().map(|output| open(output, context).at(&output.span)).collect::<Result<Vec<_>>>()?;
+        let counts: Vec<AtomicU64> = outputs.iter().map(|_| AtomicU64::new(0)).collect();
+
+        let job = Job::new(context, Memory::new(context, &self.cache)?);
+        let keeps_columns = context.settings.flag("snout.cache")?.unwrap_or(self.keep_columns);
+        let mut graph = Graph::new(&job);
+        let steps = lower::lower(&roots, &mut graph, &job, &inputs, keeps_columns.then_some(&self.cache))?;
+        let mut last_viewer = None;
+        for (((output, writer), rows), step) in outputs.iter().zip(&writers).zip(&counts).zip(steps) {
+            let outlet = writer.as_deref().map_or(Outlet::Nowhere, Outlet::Writer);
+            if let Destination::Show(viewer) = output.destination {
+                let sink = Sink { outlet: Outlet::Viewer(viewer), rows };
+                last_viewer = Some(graph.add(sink, vec![step], last_viewer.into_iter().collect(), &output.span));
+            } else {
+                graph.add(Sink { outlet, rows }, vec![step], Vec::new(), &output.span);
+            }
+        }
+        graph.execute()?;
+        finish_functions(&roots, context)?;
+
+        for (writer, output) in writers.iter_mut().zip(outputs) {
+            writer.as_mut().map_or(Ok(()), |writer| writer.finish()).at(&output.span)?;
+        }
+        context.check_cancelled()?;
+        for (writer, output) in writers.into_iter().zip(outputs) {
+            writer.map_or(Ok(()), Writer::commit).at(&output.span)?;
+        }
+        Ok(counts.into_iter().map(AtomicU64::into_inner).collect())
     }
 
     /// All rows of a relation, in order.
     pub fn collect(&self, relation: &Relation, context: &Arc<Context>) -> Result<Vec<Rows>> {
-        todo!("{:?} {}", relation.alias, context.threads)
+        let collector = Collector::default();
+        let destination = Destination::Show(&collector);
+        self.run(&[Output { relation: relation.clone(), destination, span: relation.span.clone() }], context)?;
+        Ok(collector.0.into_inner())
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ExplainFormat {
-    Text,
-    Dot,
+fn open(output: &Output<'_>, context: &Arc<Context>) -> Result<Option<Box<dyn Writer>>> {
+    let Destination::Store { location, storer } = &output.destination else { return Ok(None) };
+    storer.create(lineage::target(&output.relation, location), context).map(Some)
 }
 
-/// The steps that would run.
-pub fn explain(relations: &[Relation], format: ExplainFormat, context: &Context) -> Result<String> {
-    todo!("{} {format:?} {}", relations.len(), context.threads)
+fn finish_functions(roots: &[Relation], context: &Context) -> Result<()> {
+    let expressions: Vec<_> = topological(roots).iter().flat_map(|node| node.expressions()).collect();
+    let (mut finished, mut result) = (HashSet::new(), Ok(()));
+    ExprNode::visit(&expressions, &mut |expr| match &expr.kind {
+        ExprKind::Call(function, _) if result.is_ok() && finished.insert(identity(function)) => {
+            result = function.kernel.finish(context).at(&expr.span);
+        }
+        _ => {}
+    });
+    result
+}
+
+#[derive(Default)]
+struct Collector(Mutex<Vec<Rows>>);
+
+impl Viewer for Collector {
+    fn view(&self, rows: &Rows) -> Result<Append<'_>> {
+        let rows = compact(rows)?;
+        Ok(Box::new(move || {
+            self.0.lock().push(rows);
+            Ok(())
+        }))
+    }
 }

@@ -48,6 +48,14 @@ pub fn items(exprs: impl IntoIterator<Item = Expr>) -> Vec<Item> {
     exprs.into_iter().map(|expr| Item { expr, flatten: false }).collect()
 }
 
+/// The items that give a tuple's members.
+pub fn spread(tuple: &Expr) -> Vec<Item> {
+    match tuple.ty.schema() {
+        Some(schema) => items((0..schema.len()).map(|index| member(tuple, index))),
+        None => vec![Item { expr: tuple.clone(), flatten: true }],
+    }
+}
+
 pub fn tuple(members: Vec<Expr>, beside: &Expr) -> Expr {
     let ty = Type::tuple_of(members.iter().map(|member| member.ty.clone()));
     ExprKind::Tuple(items(members)).typed(ty, &beside.span)

@@ -96,3 +96,10 @@ impl ExprKind {
         Arc::new(ExprNode { kind: self, ty, span: span.clone() })
     }
 }
+
+impl Item {
+    /// Whether it flattens a bag or a map.
+    pub fn makes_rows(&self) -> bool {
+        self.flatten && matches!(self.expr.ty, Type::Bag(_) | Type::Map(_))
+    }
+}

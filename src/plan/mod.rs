@@ -78,8 +78,8 @@ pub enum Operator {
 pub enum Rewritten {
     /// A GROUP that builds no bags. Rows are the key, then each result.
     Aggregate { key: Expr, calls: Vec<(Aggregate, Expr)> },
-    /// The rows of the left input that have a match in the right one or, if `anti`, have none.
-    SemiJoin { keys: [Expr; 2], anti: bool },
+    /// The rows of the left input that have no match in the right one.
+    AntiJoin { keys: [Expr; 2] },
     /// Drops most rows that cannot be among the first `count` of their group.
     Trim { key: Expr, order: Vec<SortKey>, count: usize },
 }

@@ -58,7 +58,7 @@ impl Operator {
             Self::Filter(expr) | Self::Limit(expr) | Self::Assert { condition: expr, .. } => vec![expr],
             Self::Foreach(items) => of_items(items),
             Self::Group(inputs) => inputs.iter_mut().map(|input| &mut input.key).collect(),
-            Self::Join { keys, .. } | Self::Rewritten(Rewritten::SemiJoin { keys, .. }) => keys.iter_mut().collect(),
+            Self::Join { keys, .. } | Self::Rewritten(Rewritten::AntiJoin { keys, .. }) => keys.iter_mut().collect(),
             Self::Order(keys) | Self::Rank { keys, .. } => of_keys(keys),
             Self::Rewritten(Rewritten::Aggregate { key, calls }) => {
                 [key].into_iter().chain(calls.iter_mut().map(|(_, argument)| argument)).collect()

@@ -16,6 +16,8 @@ pub struct Context {
     pub settings: Settings,
     /// The zone of datetimes that name none.
     pub zone: Zone,
+    /// When the job began, in milliseconds since 1970.
+    pub started: i64,
     pub threads: usize,
     pub progress: Arc<Progress>,
     cancel: Arc<AtomicBool>,
@@ -45,6 +47,7 @@ impl Context {
     pub fn new(settings: Settings, cancel: Arc<AtomicBool>) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             zone: settings.zone()?,
+            started: jiff::Timestamp::now().as_millisecond(),
             threads: settings.threads()?,
             settings,
             progress: Arc::default(),

@@ -45,6 +45,11 @@ impl Type {
         Self::Bag(Arc::new(Field::unnamed(Self::Tuple(schema))))
     }
 
+    /// A bag of open tuples that DESCRIBE shows as `{}`, as Pig does when a function declares no tuple at all.
+    pub fn opaque_bag() -> Self {
+        Self::Bag(Arc::new(Field::named("", Self::Tuple(None))))
+    }
+
     pub fn map(values: Type) -> Self {
         Self::Map(Arc::new(values))
     }
@@ -152,6 +157,11 @@ impl fmt::Display for Type {
         match self {
             Self::Tuple(Some(schema)) => write!(formatter, "({schema})"),
             Self::Tuple(None) => formatter.write_str("()"),
+            Self::Bag(tuple)
+                if tuple.name.as_deref() == Some("") || self.schema().is_some_and(|fields| fields.is_empty()) =>
+            {
+                formatter.write_str("{}")
+            }
             Self::Bag(tuple) => write!(formatter, "{{{tuple}}}"),
             Self::Map(values) if **values == Self::Bytearray => formatter.write_str("map[]"),
             Self::Map(values) => write!(formatter, "map[{values}]"),

@@ -4,4 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod functions;
+mod conformance;
+mod engine;
+mod random_scripts;
 mod support;

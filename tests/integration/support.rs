@@ -1,6 +1,7 @@
 //! Runs the real binary in a scratch folder.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -90,4 +91,16 @@ impl Outcome {
         assert!(!matches!(self.code, None | Some(0 | 101)), "{self:#?}");
         &self.stderr
     }
+}
+
+/// Whether a program that a test needs is installed. If not, says that the test is skipped; in CI, fails.
+pub fn has_program(program: &str, test: &str) -> bool {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders).any(|folder| folder.join(program).is_file());
+    if !found {
+        assert!(std::env::var_os("CI").is_none(), "{test} needs `{program}`");
+        // Past the test runner, which hides what passing tests print.
+        writeln!(std::io::stderr(), "skipped {test}: `{program}` is not installed").unwrap();
+    }
+    found
 }
