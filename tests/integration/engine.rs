@@ -129,3 +129,12 @@ fn explain_shows_the_fields_read_and_that_no_bag_is_built() {
     let plan = run(&shuffled(), "", "g = GROUP a BY n; r = FOREACH g GENERATE group, MAX(a.n); EXPLAIN r;");
     assert!(plan.contains("reading n\n") && plan.contains("AGGREGATE without bags BY n: MAX(n)"), "{plan}");
 }
+
+/// Pig gives three here: its LIMIT counts a row that FLATTEN dropped.
+#[test]
+fn limit_counts_only_rows_that_flatten_makes() {
+    let scratch = Scratch::new();
+    scratch.write("in", "{}\n{(1),(2),(3)}\n{}\n{(4),(5),(6)}\n");
+    let script = "a = LOAD 'in' AS (b:{(n:int)}); f = FOREACH a GENERATE FLATTEN(b); r = LIMIT f 4; DUMP r;";
+    assert_eq!(scratch.script(script).success(), "(1)\n(2)\n(3)\n(4)\n");
+}
