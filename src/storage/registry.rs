@@ -6,6 +6,10 @@ use anyhow::{Context as _, Result};
 
 use super::formats::Arguments;
 use super::formats::csv::{CsvExcelStorage, CsvLoader};
+use super::formats::fixed_width::{FixedWidthLoader, FixedWidthStorer};
+use super::formats::json::{JsonLoader, JsonStorage};
+use super::formats::multi_storage::MultiStorage;
+use super::formats::xml::XmlLoader;
 use super::formats::pig_storage::{PigStorage, TextLoader};
 use super::{Loader, Storer};
 use crate::types::FunctionSpec;
@@ -104,6 +108,75 @@ pub static FORMATS: &[Format] = &[
         doc: "CSV with commas and quotes, one record to a line.",
         example: "orders = LOAD 'orders.csv' USING CSVLoader() AS (id:int, note:chararray);",
         load: from!(CsvLoader::new),
+        store: None,
+    },
+    Format {
+        name: "JsonLoader",
+        packages: &[BUILTIN],
+        arguments: "schema",
+        doc: "One JSON object to a line. Keys fill the fields of their name; where the schema's names are not the \
+              file's, they fill them by position. Objects load as tuples or maps, and arrays as bags. A line that \
+              is not JSON is a row of nulls. Without an argument, the schema is the one that JsonStorage stored.",
+        example: "events = LOAD 'events.json' USING JsonLoader('id:long, tags:{(tag:chararray)}');",
+        load: from!(JsonLoader::new),
+        store: None,
+    },
+    Format {
+        name: "JsonStorage",
+        packages: &[BUILTIN],
+        arguments: "",
+        doc: "One JSON object to a line, with the schema stored beside them.",
+        example: "STORE events INTO 'out' USING JsonStorage();",
+        load: None,
+        store: from!(JsonStorage::new),
+    },
+    Format {
+        name: "JsonLoader",
+        packages: &["com.twitter.elephantbird.pig.load"],
+        arguments: "options",
+        doc: "Elephant-bird's loader, which needs its full name. Each line's object is one map, whose values are \
+              text. With `-nestedLoad`, objects in it are maps and arrays are bags. Other lines are skipped.",
+        example: "events = LOAD 'events.json' USING com.twitter.elephantbird.pig.load.JsonLoader('-nestedLoad');",
+        load: from!(JsonLoader::elephant_bird),
+        store: None,
+    },
+    Format {
+        name: "FixedWidthLoader",
+        packages: &[PIGGYBANK],
+        arguments: "columns, header, schema",
+        doc: "Fields at fixed places in a line. Columns count characters from 1 and include both ends; an end may \
+              be left open. Values are trimmed, and a blank one is null. `SKIP_HEADER` drops each file's first line.",
+        example: "staff = LOAD 'staff.txt' USING FixedWidthLoader('-4, 5-24, 25-', 'SKIP_HEADER', 'id:int, name, pay:double');",
+        load: from!(FixedWidthLoader::new),
+        store: None,
+    },
+    Format {
+        name: "FixedWidthStorer",
+        packages: &[PIGGYBANK],
+        arguments: "columns, header",
+        doc: "Fields at fixed places, aligned right. A float or double is rounded to fit, and any other value that \
+              is too wide is an error. `WRITE_HEADER` writes the names.",
+        example: "STORE staff INTO 'out' USING FixedWidthStorer('1-4, 6-25, 27-36', 'WRITE_HEADER');",
+        load: None,
+        store: from!(FixedWidthStorer::new),
+    },
+    Format {
+        name: "MultiStorage",
+        packages: &[PIGGYBANK],
+        arguments: "folder, key positions, compression, delimiter, remove keys",
+        doc: "PigStorage's text, in a folder for each value of the key. The first argument is ignored. Several \
+              positions, as in `'0,2'`, give folders within folders. Compression is `none`, `gz`, `bz2` or `zst`.",
+        example: "STORE staff INTO 'out' USING MultiStorage('out', '0');",
+        load: None,
+        store: from!(MultiStorage::new),
+    },
+    Format {
+        name: "XMLLoader",
+        packages: &[PIGGYBANK],
+        arguments: "tag",
+        doc: "Each outermost element of that name as one field, as it is written but without its line ends.",
+        example: "books = LOAD 'books.xml' USING XMLLoader('book') AS (xml:chararray);",
+        load: from!(XmlLoader::new),
         store: None,
     },
 ];

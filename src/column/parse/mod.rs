@@ -20,7 +20,7 @@ use super::cast::Failures;
 use super::{Column, value_at};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value, boxed};
-pub use nested::drop_repeated_keys;
+pub use nested::{drop_repeated_keys, trace_to_lists};
 pub use number::*;
 pub use short::load;
 pub use text::{BlockBuilder, NotUtf8, PAD, Span, Text};

@@ -33,20 +33,13 @@ pub fn column(parser: Parser<'_>, spans: &[Span], ty: &Type, failures: &mut Fail
     }
     let nulls = Some(NullBuffer::from(valid)).filter(|nulls| nulls.null_count() > 0);
     let offsets = offsets_from_lengths(lengths)?;
-    // Converts every `stride`th part, and traces what goes wrong back to the row that holds it.
     let mut convert = |first: usize, stride: usize, part_type: &Type, empty_is_null: bool| {
         let spans: Vec<Span> = parts.iter().copied().skip(first).step_by(stride).collect();
-        let owner =
-            |part: usize| if members > 0 { part } else { offsets.partition_point(|end| *end <= part as i32) - 1 };
-        let mut inner = Failures::default();
-        let column = Parser { empty_is_null, ..parser }.column(&spans, part_type, &mut inner);
-        (0..inner.count).for_each(|_| failures.record(owner(inner.first)));
-        column.map_err(|mut error| {
-            if let Some(bad) = error.downcast_mut::<NotUtf8>() {
-                bad.row = owner(bad.row);
-            }
-            error
-        })
+        let (parser, mut inner) = (Parser { empty_is_null, ..parser }, Failures::default());
+        if members > 0 {
+            return parser.column(&spans, part_type, failures);
+        }
+        trace_to_lists(parser.column(&spans, part_type, &mut inner), inner, &offsets, failures)
     };
     let items = match ty {
         Type::Tuple(Some(schema)) => {
@@ -60,6 +53,18 @@ pub fn column(parser: Parser<'_>, spans: &[Span], ty: &Type, failures: &mut Fail
         _ => convert(0, 1, &Type::Bytearray, false)?,
     };
     lists(offsets, items, nulls)
+}
+
+/// Traces what went wrong in converting the items of lists back to the lists that hold them.
+pub fn trace_to_lists(items: Result<Column>, inner: Failures, offsets: &[i32], outer: &mut Failures) -> Result<Column> {
+    let owner = |item: usize| offsets.partition_point(|start| *start <= item as i32) - 1;
+    (0..inner.count).for_each(|_| outer.record(owner(inner.first)));
+    items.map_err(|mut error| {
+        if let Some(bad) = error.downcast_mut::<NotUtf8>() {
+            bad.row = owner(bad.row);
+        }
+        error
+    })
 }
 
 /// Reads one value. Each method gives `None` if the text is broken.

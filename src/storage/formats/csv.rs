@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 
-use super::{Arguments, choice};
+use super::{Arguments, choice, column_names};
 use crate::column::parse::Span;
 use crate::column::print::{Cells, Printer};
 use crate::column::{Rows, Tasks};
 use crate::runtime::Context;
 use crate::storage::output::Output;
-use crate::storage::text::{self, Chunk, Delimiter, Grid, Lines, Quoting, Records, TextFormat, lanes};
+use crate::storage::text::{self, Chunk, Delimiter, Grid, Lines, Quoting, Records, TextFormat, holds_any, lanes};
 use crate::storage::{Loader, Location, Scan, Storer, Target, Writer};
 use crate::types::{Schema, Type};
 
@@ -108,12 +108,10 @@ impl CsvPrinter {
     /// A line of the fields' names, if they have a schema.
     pub fn header(&self) -> Vec<u8> {
         let Some(schema) = self.row_type.schema() else { return Vec::new() };
-        let quoted = |(index, field): (usize, &crate::types::Field)| {
-            let mut name = field.label(index).into_bytes();
-            self.quote(&mut name, 0);
-            name
-        };
-        let names: Vec<Vec<u8>> = schema.iter().enumerate().map(quoted).collect();
+        let mut names: Vec<Vec<u8>> = column_names(schema).into_iter().map(Vec::from).collect();
+        for name in &mut names {
+            self.quote(name, 0);
+        }
         [&names.join(self.delimiter.as_bytes()), self.line_end()].concat()
     }
 
@@ -151,11 +149,12 @@ impl CsvPrinter {
     #[inline]
     fn quote(&self, out: &mut Vec<u8>, start: usize) -> bool {
         let end = out.len();
-        if !holds_any(out, start, self.special_bytes()) {
+        if !holds_any(out, start, |byte| self.special_bytes().iter().fold(false, |is, special| is | (byte == *special))) {
             return false;
         }
+        let needs_rewriting = holds_any(out, start, |byte| (byte == b'\n') | (byte == b'"'));
         out.push(b'"');
-        if holds_any(out, start, [b'\n', b'\r']) || out[start..end].contains(&b'"') {
+        if needs_rewriting {
             out.reserve(2 * (end - start));
             for at in start..end {
                 match (out[at], self.line_ends) {
@@ -172,18 +171,6 @@ impl CsvPrinter {
         out.push(b'"');
         true
     }
-}
-
-/// Whether `out[start..]` holds one of the bytes. It tests whole vectors, which short fields then fill too.
-#[inline(always)]
-fn holds_any<const N: usize>(out: &mut Vec<u8>, start: usize, wanted: [u8; N]) -> bool {
-    let end = out.len();
-    out.extend_from_slice(&[b'a'; 16]);
-    let is_wanted = |byte: &u8| wanted.iter().fold(false, |found, wanted| found | (wanted == byte));
-    let vectors = out[start..].as_chunks::<16>().0;
-    let found = vectors.iter().any(|vector| vector.iter().fold(false, |found, byte| found | is_wanted(byte)));
-    out.truncate(end);
-    found
 }
 
 /// The older loader: always commas, and never a line end in a field.

@@ -1,11 +1,17 @@
 //! The loaders and storers.
 
 pub mod csv;
+pub mod fixed_width;
+pub mod json;
+pub mod multi_storage;
 pub mod pig_storage;
+pub mod xml;
 mod plain_text;
 mod stored_schema;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
+
+use crate::types::Schema;
 
 /// What stands between the brackets after a format's name.
 #[derive(Clone, Copy)]
@@ -29,4 +35,27 @@ fn choice<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
             bail!("expected {} but found `{word}`", names.join(" or "))
         }
     }
+}
+
+/// The names to store. Fields without one get those that Pig makes up: `val_0`, `bag_0` and so on.
+fn column_names(schema: &Schema) -> Vec<String> {
+    let mut unnamed = Vec::new();
+    let mut made_up = |kind| loop {
+        let name = format!("{kind}_{}", unnamed.iter().filter(|earlier| **earlier == kind).count());
+        unnamed.push(kind);
+        if !schema.iter().any(|field| field.name.as_ref() == Some(&name)) {
+            return name;
+        }
+    };
+    let names = schema.iter().map(|field| match &field.name {
+        Some(name) => name.clone(),
+        None => made_up(if field.ty.is_complex() { field.ty.keyword() } else { "val" }),
+    });
+    names.collect()
+}
+
+/// The schema of rows that go to a format which names its fields.
+fn needed_schema<'a>(target: &'a super::Target, format: &str) -> Result<&'a Schema> {
+    let missing = || format!("{format} needs a schema, and these rows have none; name their fields with AS");
+    target.schema.as_ref().with_context(missing)
 }

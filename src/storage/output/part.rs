@@ -34,6 +34,10 @@ impl<T: AsRef<[u8]>> Piece<T> {
             _ => Self::Plain(text),
         })
     }
+
+    pub fn into_packed(self) -> Option<Vec<u8>> {
+        if let Self::Packed(bytes) = self { Some(bytes) } else { None }
+    }
 }
 
 impl Part {

@@ -73,7 +73,7 @@ impl Reader<'_> {
             _ => self.records.spans(self.parser.text.bytes(), position, rows),
         };
         let mut failures = Failures::default();
-        let column = self.job.format.convert(self.parser, position, &spans, &field.ty, &mut failures);
+        let column = self.records.convert(self.parser, position, &spans, &field.ty, &mut failures);
         if failures.count > 0 {
             self.warn(&became_null(field, index), failures.count, spans[failures.first]);
         }
@@ -92,7 +92,7 @@ impl Reader<'_> {
             self.records.push_row(self.parser.text.bytes(), *row as usize, &mut spans);
             offsets.push(spans.len() as i32);
         }
-        let cells = self.job.format.convert(self.parser, 0, &spans, &Type::Bytearray, &mut Failures::default())?;
+        let cells = self.records.convert(self.parser, 0, &spans, &Type::Bytearray, &mut Failures::default())?;
         lists(OffsetBuffer::new(offsets.into()), cells, None)
     }
 

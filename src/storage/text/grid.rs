@@ -46,6 +46,12 @@ impl Grid {
         Ok(grid)
     }
 
+    /// Where each line lies, without its end.
+    pub fn line_spans(chunk: &mut Chunk) -> Result<Vec<Span>, Malformed> {
+        let lines = Self::lines(chunk)?;
+        Ok((0..lines.count).map(|line| lines.trimmed(&chunk.bytes, lines.raw(line))).collect())
+    }
+
     /// One field to a line.
     pub fn lines(chunk: &mut Chunk) -> Result<Self, Malformed> {
         Self::new(chunk, Delimiter::NONE, Quoting::None)

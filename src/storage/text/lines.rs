@@ -70,3 +70,15 @@ impl<'a> Lines<'a> {
         }
     }
 }
+
+/// Whether a byte of `out[start..]` passes the test, which no letter may. It tests whole vectors, so that
+/// short fields take no loop.
+#[inline(always)]
+pub fn holds_any(out: &mut Vec<u8>, start: usize, test: impl Fn(u8) -> bool) -> bool {
+    let end = out.len();
+    out.extend_from_slice(&[b'a'; 16]);
+    let vectors = out[start..].as_chunks::<16>().0;
+    let found = vectors.iter().any(|vector| vector.iter().fold(false, |found, byte| found | test(*byte)));
+    out.truncate(end);
+    found
+}

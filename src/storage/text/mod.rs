@@ -4,12 +4,14 @@
 //! chunk, and only those that the job needs are converted, a column at a time.
 
 mod batch;
+mod bits;
 mod chunk;
 mod delimiter;
 mod grid;
 pub mod lanes;
 mod lines;
 mod quotes;
+mod table;
 mod tasks;
 
 use std::fmt;
@@ -22,28 +24,18 @@ use crate::column::Column;
 use crate::column::cast::Failures;
 use crate::column::parse::{PAD, Parser, Span};
 use crate::types::Type;
-pub use chunk::Chunk;
+pub use bits::{Bits, Class};
+pub use chunk::{Chunk, last_line_end};
+pub use table::Table;
 pub use delimiter::Delimiter;
 pub use grid::Grid;
-pub use lines::Lines;
+pub use lines::{Lines, holds_any};
 pub use quotes::{Quoting, last_record_end};
 pub use tasks::scan;
 
 pub trait TextFormat: Send + Sync {
     /// Finds the records and their fields. It may rewrite the chunk, but not move a record's start.
     fn split(&self, chunk: &mut Chunk) -> Result<Box<dyn Records + '_>>;
-
-    /// Converts the values of one field.
-    fn convert(
-        &self,
-        parser: Parser<'_>,
-        _field: usize,
-        spans: &[Span],
-        ty: &Type,
-        failures: &mut Failures,
-    ) -> Result<Column> {
-        parser.column(spans, ty, failures)
-    }
 
     /// Whether an empty field is null, and not empty text.
     fn empty_is_null(&self) -> bool {
@@ -88,6 +80,18 @@ pub trait Records {
         rows.iter().map(|row| self.span(bytes, *row as usize, field)).collect()
     }
 
+    /// Converts the values of one field.
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        _field: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
+        parser.column(spans, ty, failures)
+    }
+
     /// Appends the spans of all the record's fields.
     fn push_row(&self, bytes: &[u8], row: usize, spans: &mut Vec<Span>) {
         spans.extend((0..self.width(row)).map(|field| self.span(bytes, row, field)));
@@ -123,6 +127,12 @@ impl Malformed {
     /// `at` is a place in the chunk's bytes.
     pub fn new(at: usize, message: impl Into<String>) -> Self {
         Self { at: at.saturating_sub(PAD) as u64, message: message.into() }
+    }
+
+    /// The text holds something that the rows from which its schema was guessed did not.
+    pub fn unforeseen(at: usize, what: &str) -> Self {
+        let remedy = "use AutoStorage('-full') to look at every row first";
+        Self::new(at, format!("{what} does not fit the schema that was guessed from a sample; {remedy}"))
     }
 
     /// Makes the place one in the file's text.

@@ -1,0 +1,253 @@
+//! Piggybank's MultiStorage: PigStorage's text, in a folder for each key.
+
+use std::hash::{BuildHasher, DefaultHasher, Hasher};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, ensure};
+use foldhash::HashMap;
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+
+use super::Arguments;
+use super::plain_text::PlainText;
+use crate::column::Rows;
+use crate::runtime::Context;
+use crate::storage::codec::Codec;
+use crate::storage::output::{Part, Piece, Staging};
+use crate::storage::text::{Delimiter, Lines};
+use crate::storage::{Append, Storer, Target, Writer};
+
+/// How much text may gather, over all keys, before it is written.
+const MAX_HELD: usize = 64 << 20;
+
+/// File systems allow 255 bytes, and a part's name is its key's and a little more.
+const MAX_NAME: usize = 240;
+
+#[derive(Clone)]
+pub struct MultiStorage {
+    keys: Vec<usize>,
+    codec: Option<Codec>,
+    delimiter: Delimiter,
+    removes_keys: bool,
+}
+
+impl MultiStorage {
+    pub fn new(arguments: Arguments<'_>) -> Result<Self> {
+        let [_, keys, compression, delimiter, removes_keys] = arguments.or(["", "", "none", "\t", "false"])?;
+        let positions = keys.split(',').map(|key| key.trim().parse().ok()).collect::<Option<_>>();
+        Ok(Self {
+            keys: positions.with_context(|| format!("the key must be a position such as '0', not `{keys}`"))?,
+            // Pig too takes any other word for `none`.
+            codec: Codec::named(compression),
+            delimiter: Delimiter::parse(delimiter)?,
+            removes_keys: removes_keys.eq_ignore_ascii_case("true"),
+        })
+    }
+
+    fn check_width(&self, width: usize) -> Result<()> {
+        let last = self.keys.iter().max().unwrap_or(&0);
+        ensure!(*last < width, "MultiStorage's key is ${last}, but a row has only {width} fields");
+        Ok(())
+    }
+}
+
+impl Storer for MultiStorage {
+    fn create(&self, target: Target, context: &Arc<Context>) -> Result<Box<dyn Writer>> {
+        target.schema.iter().try_for_each(|schema| self.check_width(schema.len()))?;
+        let (text, staging) = (PlainText::new(&target, self.delimiter, context)?, Staging::folder(&target, false)?);
+        Ok(Box::new(MultiWriter { options: self.clone(), text, staging, parts: Mutex::default() }))
+    }
+}
+
+struct MultiWriter {
+    options: MultiStorage,
+    text: PlainText,
+    staging: Staging,
+    parts: Mutex<Parts>,
+}
+
+#[derive(Default)]
+struct Parts {
+    by_key: HashMap<Vec<u8>, Part>,
+    held: usize,
+}
+
+/// The rows of a batch that have one key: the texts of its fields, each with a slash after it.
+struct Group {
+    key: Vec<u8>,
+    rows: Range<usize>,
+}
+
+impl MultiWriter {
+    /// The groups, and the rows in their order.
+    fn group(&self, lines: &Lines<'_>, count: usize) -> Result<(Vec<Group>, Vec<u32>)> {
+        let (keys, owners) = self.number_keys(lines, count)?;
+        let mut groups: Vec<Group> = keys.into_iter().map(|key| Group { key, rows: 0..0 }).collect();
+        owners.iter().for_each(|owner| groups[*owner as usize].rows.end += 1);
+        let mut start = 0;
+        for group in &mut groups {
+            (group.rows, start) = (start..start, start + group.rows.end);
+        }
+        let mut sorted = vec![0; count];
+        for (row, owner) in owners.into_iter().enumerate() {
+            let rows = &mut groups[owner as usize].rows;
+            sorted[rows.end] = row as u32;
+            rows.end += 1;
+        }
+        Ok((groups, sorted))
+    }
+
+    /// The keys of a batch, and the number of each row's key.
+    fn number_keys(&self, lines: &Lines<'_>, count: usize) -> Result<(Vec<Vec<u8>>, Vec<u32>)> {
+        let (hasher, mut table) = (foldhash::fast::RandomState::default(), HashTable::<u32>::new());
+        let (mut keys, mut key) = (Vec::<Vec<u8>>::new(), Vec::new());
+        let mut owners = Vec::with_capacity(count);
+        for row in 0..count {
+            self.options.check_width(lines.width(row))?;
+            key.clear();
+            for position in &self.options.keys {
+                let ((printer, at), start) = (lines.field(row, *position), key.len());
+                if printer.is_null(at) { key.extend_from_slice(b"null") } else { printer.print(at, &mut key) }
+                key[start..].iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'-');
+                key.push(b'/');
+            }
+            let hash_of = |owner: &u32| hasher.hash_one(&keys[*owner as usize]);
+            let entry = table.entry(hasher.hash_one(&key), |owner| keys[*owner as usize] == key, hash_of);
+            let owner = *entry.or_insert(keys.len() as u32).get();
+            keys.extend((owner as usize == keys.len()).then(|| key.clone()));
+            owners.push(owner);
+        }
+        Ok((keys, owners))
+    }
+
+    fn print_without_keys(&self, lines: &Lines<'_>, rows: impl Iterator<Item = usize>, out: &mut Vec<u8>) -> usize {
+        let mut fields = 0;
+        for row in rows {
+            for position in (0..lines.width(row)).filter(|position| !self.options.keys.contains(position)) {
+                let (printer, at) = lines.field(row, position);
+                printer.print(at, out);
+                // As in Pig, a delimiter stays where the last field was a key.
+                if position + 1 < lines.width(row) {
+                    lines.delimiter.print(out);
+                    fields += 1;
+                }
+            }
+            out.push(b'\n');
+            fields += 1;
+        }
+        fields
+    }
+
+    fn append(&self, parts: &mut Parts, key: Vec<u8>, piece: &Piece<&[u8]>) -> Result<()> {
+        let part = match parts.by_key.entry(key) {
+            std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
+            std::collections::hash_map::Entry::Vacant(entry) => {
+                let path = self.make_folder(entry.key())?;
+                entry.insert(Part::new(path, self.options.codec))
+            }
+        };
+        parts.held -= part.held();
+        part.append(piece)?;
+        parts.held += part.held();
+        if parts.held > MAX_HELD {
+            parts.held = 0;
+            parts.by_key.values_mut().try_for_each(Part::release)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the path of the key's part.
+    fn make_folder(&self, key: &[u8]) -> Result<PathBuf> {
+        let suffix = Codec::suffix(self.options.codec);
+        let names: Vec<String> = key[..key.len() - 1].split(|byte| *byte == b'/').map(file_name).collect();
+        let folder = names.iter().fold(self.staging.path(), |path, name| path.join(format!("{name}{suffix}")));
+        std::fs::create_dir_all(&folder)?;
+        let mut stem = names.join("-");
+        stem.truncate(stem.floor_char_boundary(MAX_NAME));
+        let path = folder.join(format!("{stem}-0,000{suffix}"));
+        // Only where the file system takes two names for one, as by their case.
+        ensure!(!path.exists(), "this file system cannot tell the key `{}` from another", names.join("/"));
+        Ok(path)
+    }
+}
+
+impl Writer for MultiWriter {
+    fn encode(&self, rows: &Rows) -> Result<Append<'_>> {
+        let (lines, options) = (self.text.lines(rows), &self.options);
+        let (groups, sorted) = self.group(&lines, rows.len())?;
+        let (mut text, mut fields) = (Vec::with_capacity(64 * rows.len()), 0);
+        let mut pieces = Vec::with_capacity(groups.len());
+        for group in groups {
+            let (rows, start) = (sorted[group.rows].iter().map(|row| *row as usize), text.len());
+            fields += match options.removes_keys {
+                true => self.print_without_keys(&lines, rows, &mut text),
+                false => lines.print(rows, &mut text),
+            };
+            let packed = Piece::new(&text[start..], options.codec)?.into_packed();
+            pieces.push((group.key, start..text.len(), packed));
+        }
+        self.text.check(&lines, rows.len(), if options.removes_keys { &options.keys } else { &[] }, &text, fields)?;
+        Ok(Box::new(move || {
+            let mut parts = self.parts.lock();
+            for (key, range, packed) in pieces {
+                let piece = packed.map_or(Piece::Plain(&text[range]), Piece::Packed);
+                self.append(&mut parts, key, &piece).with_context(|| self.staging.unwritable())?;
+            }
+            Ok(())
+        }))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.parts.get_mut().by_key.values_mut().try_for_each(Part::close).with_context(|| self.staging.unwritable())?;
+        self.staging.sync()
+    }
+
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.staging.commit()
+    }
+}
+
+/// A name that LOAD does not pass over, that stays in its folder, and that no other key has.
+fn file_name(key: &[u8]) -> String {
+    let mut name = String::new();
+    let escaped = |byte: &u8| format!("%{byte:02X}");
+    for chunk in key.utf8_chunks() {
+        for (at, character) in chunk.valid().char_indices() {
+            let rest = &chunk.valid().as_bytes()[at + 1..];
+            let looks_escaped = character == '%' && (key == b"%" || rest.first_chunk::<2>().is_some_and(is_hex));
+            if looks_escaped || character.is_ascii_control() || name.is_empty() && matches!(character, '.' | '_') {
+                name += &escaped(&(character as u8));
+            } else {
+                name.push(character);
+            }
+        }
+        name.extend(chunk.invalid().iter().map(escaped));
+    }
+    if name.len() > MAX_NAME {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(key);
+        name.truncate(name.floor_char_boundary(MAX_NAME - 17));
+        name += &format!("%{:016X}", hasher.finish());
+    }
+    if name.is_empty() { "%".into() } else { name }
+}
+
+fn is_hex(digits: &[u8; 2]) -> bool {
+    digits.iter().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn awkward_keys_get_visible_names_of_their_own() {
+        let keys: [&[u8]; 10] = [b"..", b"_x", b"", b"%", b"%2E.", b"50%", b"10:30", b"a\nb", b"caf\xE9", "é_.".as_bytes()];
+        let names = ["%2E.", "%5Fx", "%", "%25", "%252E.", "50%", "10:30", "a%0Ab", "caf%E9", "é_."];
+        assert_eq!(keys.map(file_name), names);
+        let long = ["a", "b"].map(|end| file_name(("é".repeat(500) + end).as_bytes()));
+        assert!(long[0] != long[1] && long[0].len() <= MAX_NAME);
+    }
+}
