@@ -9,8 +9,8 @@ use super::formats::csv::{CsvExcelStorage, CsvLoader};
 use super::formats::fixed_width::{FixedWidthLoader, FixedWidthStorer};
 use super::formats::json::{JsonLoader, JsonStorage};
 use super::formats::multi_storage::MultiStorage;
-use super::formats::xml::XmlLoader;
 use super::formats::pig_storage::{PigStorage, TextLoader};
+use super::formats::xml::XmlLoader;
 use super::{Loader, Storer};
 use crate::types::FunctionSpec;
 

@@ -10,6 +10,7 @@ use arrow_array::types::ByteViewType;
 use arrow_array::{Array, BinaryViewArray, GenericByteViewArray, StringViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 
+use crate::column::text::view;
 use crate::runtime::Context;
 use crate::types::boxed;
 
@@ -129,7 +130,9 @@ impl Text {
     /// For chararrays, the caller has checked that the values are UTF-8.
     fn views<T: ByteViewType>(&self, spans: &[Span], empty_is_null: bool) -> GenericByteViewArray<T> {
         let bytes = self.bytes();
-        let views: Vec<u128> = spans.iter().map(|span| view(bytes, *span)).collect();
+        let start = |span: &Span| u128::from_le_bytes(super::load(bytes, span.start as usize));
+        let view_of = |span: &Span| view(start(span), span.len(), 0, span.start as usize);
+        let views: Vec<u128> = spans.iter().map(view_of).collect();
         let (any_empty, any_long, any_outside) = spans.iter().fold((false, false, false), |any, span| {
             let outside = (span.end > bytes.len() as u32) | (span.start > span.end);
             (any.0 | span.is_empty(), any.1 | (span.end - span.start > INLINE as u32), any.2 | outside)
@@ -147,24 +150,6 @@ impl Text {
 #[inline(always)]
 fn is_valid(span: Span, empty_is_null: bool) -> bool {
     (span != Span::NULL) & !(empty_is_null & span.is_empty())
-}
-
-/// A view from one load and no branch, since short and long values come mixed.
-#[inline(always)]
-fn view(bytes: &[u8], span: Span) -> u128 {
-    /// By length: the bytes of the load that stay, and those of the place.
-    const KEEP: [(u128, u64); INLINE + 2] = {
-        let mut masks = [(0xFFFF_FFFF << 32, u64::MAX); INLINE + 2];
-        let mut length = 0;
-        while length <= INLINE {
-            masks[length] = (((1 << (8 * length)) - 1) << 32, 0);
-            length += 1;
-        }
-        masks
-    };
-    let loaded = u128::from_le_bytes(super::short::load(bytes, span.start as usize - 4));
-    let (text, place) = KEEP[span.len().min(INLINE + 1)];
-    loaded & text | span.len() as u128 | u128::from(u64::from(span.start) << 32 & place) << 64
 }
 
 /// Gathers values into a [`Text`] of their own.

@@ -149,7 +149,8 @@ impl CsvPrinter {
     #[inline]
     fn quote(&self, out: &mut Vec<u8>, start: usize) -> bool {
         let end = out.len();
-        if !holds_any(out, start, |byte| self.special_bytes().iter().fold(false, |is, special| is | (byte == *special))) {
+        if !holds_any(out, start, |byte| self.special_bytes().iter().fold(false, |is, special| is | (byte == *special)))
+        {
             return false;
         }
         let needs_rewriting = holds_any(out, start, |byte| (byte == b'\n') | (byte == b'"'));

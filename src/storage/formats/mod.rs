@@ -5,9 +5,9 @@ pub mod fixed_width;
 pub mod json;
 pub mod multi_storage;
 pub mod pig_storage;
-pub mod xml;
 mod plain_text;
 mod stored_schema;
+pub mod xml;
 
 use anyhow::{Context as _, Result, bail, ensure};
 

@@ -109,7 +109,11 @@ impl MultiWriter {
             key.clear();
             for position in &self.options.keys {
                 let ((printer, at), start) = (lines.field(row, *position), key.len());
-                if printer.is_null(at) { key.extend_from_slice(b"null") } else { printer.print(at, &mut key) }
+                if printer.is_null(at) {
+                    key.extend_from_slice(b"null")
+                } else {
+                    printer.print(at, &mut key)
+                }
                 key[start..].iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'-');
                 key.push(b'/');
             }
@@ -200,7 +204,12 @@ impl Writer for MultiWriter {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.parts.get_mut().by_key.values_mut().try_for_each(Part::close).with_context(|| self.staging.unwritable())?;
+        self.parts
+            .get_mut()
+            .by_key
+            .values_mut()
+            .try_for_each(Part::close)
+            .with_context(|| self.staging.unwritable())?;
         self.staging.sync()
     }
 
@@ -244,7 +253,8 @@ mod tests {
 
     #[test]
     fn awkward_keys_get_visible_names_of_their_own() {
-        let keys: [&[u8]; 10] = [b"..", b"_x", b"", b"%", b"%2E.", b"50%", b"10:30", b"a\nb", b"caf\xE9", "é_.".as_bytes()];
+        let keys: [&[u8]; 10] =
+            [b"..", b"_x", b"", b"%", b"%2E.", b"50%", b"10:30", b"a\nb", b"caf\xE9", "é_.".as_bytes()];
         let names = ["%2E.", "%5Fx", "%", "%25", "%252E.", "50%", "10:30", "a%0Ab", "caf%E9", "é_."];
         assert_eq!(keys.map(file_name), names);
         let long = ["a", "b"].map(|end| file_name(("é".repeat(500) + end).as_bytes()));

@@ -26,11 +26,11 @@ use crate::column::parse::{PAD, Parser, Span};
 use crate::types::Type;
 pub use bits::{Bits, Class};
 pub use chunk::{Chunk, last_line_end};
-pub use table::Table;
 pub use delimiter::Delimiter;
 pub use grid::Grid;
 pub use lines::{Lines, holds_any};
 pub use quotes::{Quoting, last_record_end};
+pub use table::Table;
 pub use tasks::scan;
 
 pub trait TextFormat: Send + Sync {

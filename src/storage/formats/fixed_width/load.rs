@@ -120,7 +120,14 @@ impl Records for Columns<'_> {
         self.trimmed(bytes, line.end.min(line.start + column.start), line.end.min(line.start + column.end))
     }
 
-    fn convert(&self, parser: Parser<'_>, _: usize, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        _: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
         let column = parser.column(spans, ty, failures)?;
         Ok(if *ty == Type::DateTime { in_utc(&column) } else { column })
     }

@@ -24,7 +24,8 @@ fn parse_columns(text: &str) -> Result<Vec<Range<usize>>> {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         let number = |text: &str, open| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
         let ends = number(first, 1).zip(number(last, OPEN)).filter(|_| !range.is_empty());
-        let (first, last) = ends.with_context(|| format!("`{range}` is not a column such as 5 or a range such as 5-9"))?;
+        let (first, last) =
+            ends.with_context(|| format!("`{range}` is not a column such as 5 or a range such as 5-9"))?;
         ensure!(first >= 1, "`{range}` starts before column 1");
         ensure!(first <= last && last <= OPEN, "`{range}` ends before it starts");
         Ok(first - 1..last)

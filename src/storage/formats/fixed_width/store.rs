@@ -49,7 +49,8 @@ impl Storer for FixedWidthStorer {
             }
             header.push(b'\n');
         }
-        Output::text_folder(&target, false, context)?.writer(&header, Box::new(move |rows, out| layout.print(rows, out)))
+        Output::text_folder(&target, false, context)?
+            .writer(&header, Box::new(move |rows, out| layout.print(rows, out)))
     }
 }
 
@@ -64,10 +65,11 @@ impl Layout {
     fn print(&self, rows: &Rows, out: &mut Vec<u8>) -> Result<()> {
         let rows = match rows.as_struct_opt() {
             Some(closed) => {
-                let shown = closed.columns().iter().enumerate().map(|(index, member)| match self.row_type.member(index) {
-                    Type::DateTime => in_utc(member),
-                    _ => member.clone(),
-                });
+                let shown =
+                    closed.columns().iter().enumerate().map(|(index, member)| match self.row_type.member(index) {
+                        Type::DateTime => in_utc(member),
+                        _ => member.clone(),
+                    });
                 tuples(shown.collect(), rows.len())?
             }
             None => rows.clone(),

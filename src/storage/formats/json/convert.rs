@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow_array::cast::AsArray;
 use arrow_array::builder::BinaryViewBuilder;
+use arrow_array::cast::AsArray;
 use arrow_buffer::NullBuffer;
 use serde_json::Value as Json;
 
@@ -91,7 +91,8 @@ impl Converter<'_> {
         let (mut parts, mut lengths, mut valid) = (Vec::new(), Vec::new(), Vec::new());
         for (row, value) in values.iter().enumerate() {
             let (first, opening) = (parts.len(), bytes[value.start as usize]);
-            let fits = matches!((ty, opening), (Type::Map(_) | Type::Tuple(_), b'{') | (Type::Bag(_) | Type::Tuple(_), b'['));
+            let fits =
+                matches!((ty, opening), (Type::Map(_) | Type::Tuple(_), b'{') | (Type::Bag(_) | Type::Tuple(_), b'['));
             let is_read = fits && self.stops.scanner(bytes, *value).parts(&mut parts).is_some();
             match ty {
                 _ if !is_read => {
@@ -122,7 +123,10 @@ impl Converter<'_> {
         match list {
             Type::Map(ty) => {
                 let (keys, values): (Vec<Span>, Vec<Span>) = parts.as_chunks().0.iter().map(|[k, v]| (*k, *v)).unzip();
-                tuples(vec![self.simple(&keys, &Type::Chararray, failures)?, self.column(&values, ty, failures)?], keys.len())
+                tuples(
+                    vec![self.simple(&keys, &Type::Chararray, failures)?, self.column(&values, ty, failures)?],
+                    keys.len(),
+                )
             }
             Type::Bag(tuple) => match &tuple.ty {
                 Type::Tuple(Some(schema)) => self.tuples(parts, schema, true, failures),
@@ -161,7 +165,9 @@ fn nested_value(json: Json) -> Value {
     match json {
         Json::Null => Value::Null,
         Json::String(text) => Value::Chararray(text),
-        Json::Array(items) => Value::Bag(items.into_iter().map(|item| Value::Tuple(vec![nested_value(item)])).collect()),
+        Json::Array(items) => {
+            Value::Bag(items.into_iter().map(|item| Value::Tuple(vec![nested_value(item)])).collect())
+        }
         Json::Object(entries) => Value::Map(entries.into_iter().map(|(key, item)| (key, nested_value(item))).collect()),
         simple => Value::Chararray(simple.to_string()),
     }

@@ -31,7 +31,9 @@ const SAMPLE: u64 = 64 << 10;
 pub enum JsonLoader {
     /// With the schema of the argument, or else the stored one.
     Pig(Option<Schema>),
-    ElephantBird { nested: bool },
+    ElephantBird {
+        nested: bool,
+    },
 }
 
 impl JsonLoader {
@@ -59,14 +61,15 @@ impl Loader for JsonLoader {
     }
 
     fn scan(&self, scan: Scan, context: &Arc<Context>) -> Result<Tasks> {
-        let Some(schema) = self.schema(&scan.location, context)?.or(scan.schema.clone().filter(|_| scan.declared)) else {
+        let Some(schema) = self.schema(&scan.location, context)?.or(scan.schema.clone().filter(|_| scan.declared))
+        else {
             bail!("JsonLoader needs a schema, as in JsonLoader('id:int, name:chararray'); AutoStorage() works one out");
         };
         let layout = match self {
             Self::Pig(_) => Layout::Lines,
-            Self::ElephantBird { nested } => {
-                Layout::Maps { nested: *nested || context.settings.flag("elephantbird.jsonloader.nestedLoad")? == Some(true) }
-            }
+            Self::ElephantBird { nested } => Layout::Maps {
+                nested: *nested || context.settings.flag("elephantbird.jsonloader.nestedLoad")? == Some(true),
+            },
         };
         let matching = Matching::NameOrPosition(first_keys(&scan, context)?);
         scan_text(JsonText { schema, matching, layout }, scan, context)

@@ -49,7 +49,8 @@ const NO_FIELD: usize = usize::MAX;
 
 impl<'a> Objects<'a> {
     pub fn new(bytes: &'a [u8], stops: &'a Stops, matching: &'a Matching, schema: &'a Schema) -> Self {
-        let named = schema.iter().enumerate().filter_map(|(index, field)| Some((field.name.as_ref()?.as_bytes(), index)));
+        let named =
+            schema.iter().enumerate().filter_map(|(index, field)| Some((field.name.as_ref()?.as_bytes(), index)));
         let (template, ending, parts, key) = Default::default();
         Self { bytes, stops, matching, schema, fields: named.collect(), template, ending, parts, key }
     }
@@ -93,7 +94,8 @@ impl<'a> Objects<'a> {
         let mut passed = object.start;
         for entry in 0..self.parts.len() / 2 {
             let (field, value) = (self.field_of(self.parts[2 * entry]), self.parts[2 * entry + 1]);
-            self.template.push(Step { before: Literal::new(self.bytes, Span { start: passed, end: value.start }), field });
+            self.template
+                .push(Step { before: Literal::new(self.bytes, Span { start: passed, end: value.start }), field });
             passed = value.end;
         }
         self.ending = Literal::new(self.bytes, Span { start: passed, end: object.end });

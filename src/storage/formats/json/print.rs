@@ -40,7 +40,10 @@ impl JsonPrinter {
             after.iter().for_each(|byte| out.push(*byte));
         }
         let is_text = simdutf8::basic::from_utf8(&out[start..]).is_ok();
-        ensure!(is_text, "a bytearray is not UTF-8, so JSON cannot hold it; name its file's encoding in `snout.encoding`");
+        ensure!(
+            is_text,
+            "a bytearray is not UTF-8, so JSON cannot hold it; name its file's encoding in `snout.encoding`"
+        );
         Ok(())
     }
 }
@@ -52,10 +55,11 @@ impl Shape {
             Type::Float | Type::Double => Self::Floating,
             Type::Chararray | Type::Bytearray | Type::DateTime => Self::Quoted,
             Type::Tuple(Some(schema)) => {
-                let members = column_names(schema).into_iter().zip(schema.iter()).enumerate().map(|(index, (name, field))| {
-                    let before = format!("{}{}:", if index == 0 { "" } else { "," }, serde_json::Value::from(name));
-                    (before.into(), inner(&field.ty))
-                });
+                let members =
+                    column_names(schema).into_iter().zip(schema.iter()).enumerate().map(|(index, (name, field))| {
+                        let before = format!("{}{}:", if index == 0 { "" } else { "," }, serde_json::Value::from(name));
+                        (before.into(), inner(&field.ty))
+                    });
                 Self::Object(members.collect())
             }
             Type::Tuple(None) => Self::Array(Box::new(Self::Quoted)),
@@ -71,7 +75,9 @@ impl Shape {
         let start = out.len();
         match self {
             _ if printer.is_null(row) => return out.extend_from_slice(b"null"),
-            Self::Bare | Self::Floating | Self::Quoted => append_short(*b"\"", matches!(self, Self::Quoted).into(), out),
+            Self::Bare | Self::Floating | Self::Quoted => {
+                append_short(*b"\"", matches!(self, Self::Quoted).into(), out)
+            }
             _ => return self.print_nested(printer, row, out),
         }
         printer.print(row, out);

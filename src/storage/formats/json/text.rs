@@ -69,7 +69,9 @@ impl JsonText {
             match (is_read, self.layout) {
                 (true, _) if objects.loses_key() => return Err(Malformed::unforeseen(record.start as usize, "a key")),
                 (true, _) => {}
-                (false, Layout::Lines) => table.lose("a line is not a JSON object, so it became a row of nulls", record.start),
+                (false, Layout::Lines) => {
+                    table.lose("a line is not a JSON object, so it became a row of nulls", record.start)
+                }
                 (false, _) if bytes[record.range()].trim_ascii().is_empty() => table.pop(),
                 (false, _) => return Err(Malformed::new(record.start as usize, "this is not a whole JSON object")),
             }
@@ -134,9 +136,17 @@ impl Records for JsonRecords<'_> {
         self.table.span(bytes, row, field)
     }
 
-    fn convert(&self, parser: Parser<'_>, _: usize, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        _: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
         let boxes_nested = self.format.layout == Layout::Maps { nested: true };
-        Converter { parser, stops: &self.stops, matching: &self.format.matching, boxes_nested }.column(spans, ty, failures)
+        Converter { parser, stops: &self.stops, matching: &self.format.matching, boxes_nested }
+            .column(spans, ty, failures)
     }
 
     fn losses(&self) -> &[Loss] {
