@@ -7,3 +7,6 @@ pub struct Screen {
     pub height: usize,
     pub colour: bool,
 }
+
+/// The settings that change only how results are drawn.
+pub const SETTINGS: &[&str] = &["snout.rows", "snout.tables"];

@@ -51,8 +51,19 @@ impl Session {
         })
     }
 
-    fn missing(&self, kind: &str, name: &str, span: &Span) -> Diagnostic {
-        Diagnostic::error(span, format!("no {kind} named `{name}`"))
+    /// Whether there is a function, loader or storer of this name.
+    pub(super) fn knows(&self, name: &str) -> bool {
+        builtins::find(name).is_some() || storage::format(name).is_some()
+    }
+
+    /// The names of the functions that REGISTER has brought.
+    pub(super) fn external_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The REGISTERed jars that are not there.
+    pub(super) fn missing_jars(&self) -> Vec<String> {
+        Vec::new()
     }
 }
 

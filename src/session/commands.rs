@@ -13,8 +13,17 @@ impl Session {
         match verb {
             Verb::Quit => return Ok(Flow::Quit),
             Verb::Run | Verb::Exec => self.run_script(words, verb == Verb::Run, span)?,
+            // The check goes on in the new folder, if a command has not yet to make it.
+            Verb::Cd if self.mode == Mode::Check => drop(self.file_command(verb, words)),
             _ if self.mode == Mode::Check => {}
-            _ => bail!("snout cannot do this"),
+            Verb::History => self.print(self.history.listing(!words.iter().any(|word| word.value == "-n")))?,
+            Verb::Aliases | Verb::Clear | Verb::Explain | Verb::Help | Verb::Illustrate => {
+                bail!("snout cannot do this")
+            }
+            _ => {
+                self.finish_waiting()?;
+                self.file_command(verb, words)?;
+            }
         }
         Ok(Flow::Continue)
     }

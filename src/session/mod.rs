@@ -3,9 +3,13 @@
 //! A script is parsed whole. Its statements are then checked in turn, while STORE, DUMP and their
 //! kin wait in a queue, until a file command or the end of the script needs them done.
 
+mod arrow;
 mod catalog;
 mod commands;
 mod console;
+mod files;
+mod history;
+mod missing;
 mod queue;
 mod scripts;
 mod statements;
@@ -25,9 +29,25 @@ use crate::storage::Location;
 use crate::syntax::{self, Macros, Parameters};
 use catalog::Definitions;
 pub use console::{Console, Plain};
+use history::History;
 use queue::Step;
 
 /// Aliases, macros, DEFINEs and settings, and the engine that runs what they describe.
+///
+/// ```
+/// # fn main() -> anyhow::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::write(folder.path().join("trees.tsv"), "oak\t31\nelm\t24\n")?;
+/// let mut session = snout::Session::new()?;
+/// # session.settings.working_folder = folder.path().into();
+/// session.run("trees = LOAD 'trees.tsv' AS (name:chararray, height:int);")?;
+/// session.run("tall = FILTER trees BY height > 30;")?;
+/// let batches = session.batches("tall")?;
+/// assert_eq!(batches[0].num_rows(), 1);
+/// assert_eq!(batches[0].schema().field(1).name(), "height");
+/// # Ok(())
+/// # }
+/// ```
 ///
 /// The parser and the planner recurse as deep as a script nests. For scripts near the limits, call
 /// from a thread with a stack of [`STACK_SIZE`].
@@ -42,6 +62,7 @@ pub struct Session {
     /// The macros and scripts that are running, outermost first.
     callers: Vec<String>,
     waiting: Vec<Step>,
+    history: History,
     engine: Engine,
     console: Arc<dyn Console>,
     cancel: Arc<AtomicBool>,
@@ -87,6 +108,7 @@ impl Session {
             imported: HashSet::new(),
             callers: Vec::new(),
             waiting: Vec::new(),
+            history: History::default(),
             engine: Engine::default(),
             console,
             cancel: Arc::default(),

@@ -59,6 +59,9 @@ impl Session {
             }
         }
         self.waiting.push(step);
+        if self.settings.flag("opt.multiquery")? == Some(false) {
+            self.finish_waiting()?;
+        }
         Ok(())
     }
 

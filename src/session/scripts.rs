@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Flow, Session};
-use crate::check::Aliases;
 use crate::diagnostic::{Diagnostic, Located, Source, Span};
 use crate::syntax::ast::{MacroCall, Name};
 use crate::syntax::{Parameters, parse_script, read_source};
@@ -26,7 +25,9 @@ impl Session {
         let public = call.arguments.iter().cloned().chain(call.outputs.iter().map(|output| output.value.clone()));
         let inner = self.aliases.for_macro(&name.value, expansion.number, public.collect());
         let outer = std::mem::replace(&mut self.aliases, inner);
+        let history = std::mem::take(&mut self.history);
         let result = self.called(name, |session| session.queue_all(&expansion.statements));
+        let used = std::mem::replace(&mut self.history, history).inputs();
         let inner = std::mem::replace(&mut self.aliases, outer);
         result.map_err(|error| in_call(error, &name.span))?;
 
@@ -35,6 +36,7 @@ impl Session {
             inner.get(&output.value).cloned().ok_or_else(|| Diagnostic::error(&output.span, message))
         };
         let outputs = call.outputs.iter().map(assigned).collect::<Result<Vec<_>, _>>()?;
+        self.history.note(outputs.iter().map(|alias| alias.name.clone()).collect(), used);
         outputs.into_iter().for_each(|alias| self.aliases.define(alias));
         Ok(())
     }
@@ -109,9 +111,11 @@ impl Session {
 
     /// Does the work with no aliases, and forgets what it defines.
     pub(super) fn isolated<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let aliases = std::mem::replace(&mut self.aliases, Aliases::default());
+        let aliases = std::mem::take(&mut self.aliases);
         let kept = (self.macros.clone(), self.definitions.clone(), std::mem::take(&mut self.imported));
+        let history = std::mem::take(&mut self.history);
         let result = work(self);
+        self.history = history;
         (self.aliases, (self.macros, self.definitions, self.imported)) = (aliases, kept);
         result
     }

@@ -14,16 +14,18 @@ use crate::types::Schema;
 
 impl Session {
     pub(super) fn queue_all(&mut self, statements: &[Statement]) -> Result<Flow> {
-        for statement in statements {
+        for (index, statement) in statements.iter().enumerate() {
             if self.cancel.load(Ordering::Relaxed) {
                 bail!(Cancelled);
             }
-            if self.queue(statement).at(&statement.span)? == Flow::Quit {
+            let flow = self.queue(statement).map_err(|error| self.with_all_missing(error, &statements[index..]));
+            if flow.at(&statement.span)? == Flow::Quit {
                 return Ok(Flow::Quit);
             }
             if self.mode == Mode::Prompt && self.callers.is_empty() {
                 self.finish_waiting()?;
             }
+            self.history.record(statement);
         }
         Ok(Flow::Continue)
     }
@@ -69,7 +71,7 @@ impl Session {
                 self.register(path, language.as_ref(), namespace.as_deref())?;
             }
             StatementKind::Set { key, value } => self.set(key.as_deref(), value.as_deref())?,
-            StatementKind::Save { .. } => bail!("snout cannot SAVE"),
+            StatementKind::Save { alias, path } => self.save(alias, path)?,
             StatementKind::Shell(command) => self.shell(command)?,
             StatementKind::Grunt { verb, words } => return self.command(*verb, words, span),
         }
@@ -84,7 +86,9 @@ impl Session {
     }
 
     fn define(&mut self, work: impl FnOnce(&Checker<'_>) -> Result<Vec<Alias>>) -> Result<()> {
-        self.check(work)?.into_iter().for_each(|alias| self.aliases.define(alias));
+        let (aliases, used) = self.check(|checker| Ok((work(checker)?, checker.take_used())))?;
+        self.history.note(aliases.iter().map(|alias| alias.name.clone()).collect(), used);
+        aliases.into_iter().for_each(|alias| self.aliases.define(alias));
         Ok(())
     }
 

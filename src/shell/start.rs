@@ -93,7 +93,7 @@ fn configure(session: &mut Session, arguments: &Arguments) -> Result<()> {
         session.settings.set(key, value);
     }
     if arguments.optimizer_off.iter().any(|rule| rule.eq_ignore_ascii_case("all")) {
-        session.settings.set("snout.rewrites", "false");
+        session.settings.set("snout.rewrite", "false");
     }
     if arguments.no_multiquery {
         session.settings.set("opt.multiquery", "false");

@@ -97,6 +97,8 @@ pub enum Verb {
     Cd,
     Clear,
     Copy,
+    CopyFromLocal,
+    CopyToLocal,
     Exec,
     /// EXPLAIN with flags.
     Explain,
