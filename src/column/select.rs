@@ -1,13 +1,14 @@
 //! Picking, joining and copying rows. Arrow's own kernels do the leaves; these walk tuples and
 //! lists, where a member may be unused and a tuple may have no members at all.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use arrow_array::cast::AsArray;
-use arrow_array::types::{ByteViewType, Decimal128Type};
+use arrow_array::types::{BinaryViewType, ByteViewType, Decimal128Type, StringViewType};
 use arrow_array::{Array, Decimal128Array, GenericByteViewArray, UInt32Array};
-use arrow_buffer::{BooleanBuffer, NullBuffer, NullBufferBuilder};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 
 use super::{Column, Lists, lists, nullable_tuples, offsets_from_lengths, unused};
@@ -85,8 +86,22 @@ pub fn concat(columns: &[Column]) -> Result<Column> {
             let items: Vec<Column> = parts.into_iter().map(|part| part.items).collect();
             lists(offsets, concat(&items)?, concat_nulls(columns, rows))
         }
+        DataType::Utf8View => Ok(concat_views::<StringViewType>(columns, rows)),
+        DataType::BinaryView => Ok(concat_views::<BinaryViewType>(columns, rows)),
         _ => Ok(arrow_select::concat::concat(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>())?),
     }
+}
+
+/// Unlike Arrow's, it does not branch on each row's length.
+fn concat_views<T: ByteViewType>(columns: &[Column], rows: usize) -> Column {
+    let (mut views, mut buffers) = (Vec::with_capacity(rows), Vec::new());
+    for text in columns.iter().map(|column| column.as_byte_view::<T>()) {
+        let shift = (buffers.len() as u128) << 64;
+        views.extend(text.views().iter().map(|view| view + select_unpredictable(*view as u32 > 12, shift, 0)));
+        buffers.extend_from_slice(text.data_buffers());
+    }
+    // SAFETY: each view names the buffer that it did, at that buffer's new place.
+    Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), buffers, concat_nulls(columns, rows)) })
 }
 
 fn concat_nulls(columns: &[Column], rows: usize) -> Option<NullBuffer> {
@@ -118,18 +133,60 @@ pub fn compact(column: &Column) -> Result<Column> {
     }
 }
 
+/// Arrow's `gc` does the same, but branches on each row's length, which is hard to predict.
 fn compact_views<T: ByteViewType>(text: &GenericByteViewArray<T>) -> Column {
-    Arc::new(text.gc())
+    const CHUNK: usize = 32;
+    let outside = rows_outside(text.views());
+    let total: usize = outside.iter().map(|row| text.views()[*row as usize] as u32 as usize).sum();
+    if total > i32::MAX as usize {
+        return Arc::new(text.gc());
+    }
+    let (mut views, mut bytes) = (text.views().to_vec(), Vec::with_capacity(total + CHUNK));
+    for row in outside {
+        let (view, start) = (views[row as usize], bytes.len());
+        let length = view as u32 as usize;
+        let rest = &text.data_buffers()[(view >> 64) as u32 as usize][(view >> 96) as usize..];
+        match rest.first_chunk::<CHUNK>().filter(|_| length <= CHUNK) {
+            Some(chunk) => bytes.extend_from_slice(chunk),
+            None => bytes.extend_from_slice(&rest[..length]),
+        }
+        bytes.truncate(start + length);
+        views[row as usize] = u128::from(view as u64) | (start as u128) << 96;
+    }
+    let buffers = Vec::from_iter((total > 0).then(|| Buffer::from_vec(bytes)));
+    // SAFETY: each view has the bytes that it had, in itself or in the new buffer.
+    Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views.into(), buffers, text.nulls().cloned()) })
+}
+
+/// The rows whose text is too long to lie in its view.
+pub fn rows_outside(views: &[u128]) -> Vec<u32> {
+    match views.iter().fold(0, |longest, view| longest.max(*view as u32)) {
+        0..=12 => Vec::new(),
+        _ => rows_where(views.len(), |row| views[row] as u32 > 12),
+    }
+}
+
+/// Lists rows without a branch, for tests whose outcome is hard to predict.
+#[inline]
+pub fn rows_where(rows: usize, test: impl Fn(usize) -> bool) -> Vec<u32> {
+    let (mut listed, mut count) = (vec![0; rows], 0);
+    for row in 0..rows {
+        listed[count] = row as u32;
+        count += usize::from(test(row));
+    }
+    listed.truncate(count);
+    listed
 }
 
 /// About how many bytes the rows take, not counting what they share with other rows.
 pub fn byte_size(column: &Column) -> usize {
-    let views = |views: &[u128]| views.iter().map(|view| *view as u32 as usize).filter(|length| *length > 12).sum();
+    let views = |views: &[u128]| views.iter().map(|view| *view as u32 as usize * usize::from(*view as u32 > 12)).sum();
     let inner: usize = match column.data_type() {
         DataType::Utf8View => views(column.as_string_view().views()),
         DataType::BinaryView => views(column.as_binary_view().views()),
         DataType::Struct(_) => column.as_struct().columns().iter().map(byte_size).sum(),
         DataType::List(_) => byte_size(&Lists::of(column).items),
+        DataType::LargeBinary => column.as_binary::<i64>().offsets().lengths().sum::<usize>() + 8 * column.len(),
         _ => 0,
     };
     let width = match column.data_type() {

@@ -10,7 +10,8 @@ use super::rewrite::{Policy, rewrite};
 use super::usage::{Usage, Usages};
 use crate::column::print::print_single;
 use crate::plan::{
-    Arithmetic, Comparison, Expr, ExprKind, Item, Nested, Operator, Relation, Rewritten, SortKey, identity, topological,
+    Arithmetic, Comparison, Expr, ExprKind, Item, Nested, Operator, Relation, Rewritten, SortKey, Summary, identity,
+    topological,
 };
 use crate::runtime::Context;
 use crate::types::{Type, Value};
@@ -88,16 +89,14 @@ fn step(node: &Relation, read: &Usage) -> String {
         Operator::Assert { condition, .. } => format!("ASSERT {}", show(condition)),
         Operator::Stream(_) => "STREAM".into(),
         Operator::Rewritten(Rewritten::Aggregate { key, calls }) => {
-            let calls = list(calls, |(aggregate, argument)| {
-                format!("{}({})", format!("{aggregate:?}").to_uppercase(), show(argument))
+            let calls = list(calls, |(summary, argument)| match summary {
+                Summary::Fold(aggregate) => format!("{}({})", format!("{aggregate:?}").to_uppercase(), show(argument)),
+                Summary::First { count, .. } => format!("FIRST {count} OF {}", show(argument)),
             });
             format!("AGGREGATE without bags BY {}: {calls}", show(key))
         }
         Operator::Rewritten(Rewritten::AntiJoin { keys }) => {
             format!("ANTI JOIN BY {}", list(keys, show))
-        }
-        Operator::Rewritten(Rewritten::Trim { key, order, count }) => {
-            format!("KEEP the first {count} by ({}) for each {}", list(order, sort_key), show(key))
         }
     }
 }

@@ -48,7 +48,7 @@ impl Inputs {
                 Operator::Rewritten(Rewritten::Aggregate { key, .. }) if is_constant(key) => 0.0,
                 Operator::Rewritten(Rewritten::Aggregate { .. }) | Operator::Distinct => total / 20.0,
                 Operator::Rewritten(Rewritten::AntiJoin { .. }) => sizes[&identity(&node.inputs[0])] / 2.0,
-                Operator::Filter(_) | Operator::Rewritten(Rewritten::Trim { .. }) => total / 3.0,
+                Operator::Filter(_) => total / 3.0,
                 Operator::Cross => inputs.map(|size| size.max(100.0) / 100.0).product::<f64>() * 100.0,
                 _ => total,
             };

@@ -15,7 +15,7 @@ use super::operators::group::{self, Grouping};
 use super::operators::join::{self, Join};
 use super::operators::sequence::{InSequence, Limit, Rank};
 use super::operators::sort::{Order, Sort};
-use super::operators::trim::Trim;
+
 use super::operators::{self, load, output, streaming};
 use super::rewrite::Shared;
 use super::usage::{self, Usages};
@@ -119,15 +119,20 @@ impl<'g> Lowering<'_, 'g> {
                 )
             }
             Operator::Distinct => {
-                let recipe = aggregate::Recipe { job, key: build::row(node), calls: Vec::new(), key_is_row: true };
-                self.add(node, Aggregation::new(recipe))
+                let recipe = aggregate::Recipe {
+                    job,
+                    key: build::row(node),
+                    calls: Vec::new(),
+                    usages: Vec::new(),
+                    key_is_row: true,
+                };
+                self.add(node, Aggregation::new(recipe)?)
             }
             Operator::Rewritten(Rewritten::Aggregate { key, calls }) => {
-                self.add(node, Aggregation::new(aggregate::Recipe { job, key, calls, key_is_row: false }))
+                let usages = usage::of_arguments(&calls, &own);
+                self.add(node, Aggregation::new(aggregate::Recipe { job, key, calls, usages, key_is_row: false })?)
             }
-            Operator::Rewritten(Rewritten::Trim { key, order, count }) => {
-                self.add(node, Trim { job, key, order, count, usage: own })
-            }
+
             Operator::Join { keys, kind } => {
                 let keeps = |side| kind == side || kind == JoinKind::Full;
                 self.join(node, keys, [keeps(JoinKind::Left), keeps(JoinKind::Right)], true)

@@ -11,7 +11,7 @@ use arrow_schema::DataType;
 use crate::builtins::Function;
 use crate::column::aggregate::Aggregate;
 use crate::column::{Column, Lists, member, nullable_tuples, unused};
-use crate::plan::{Expr, ExprKind, Item, Nested, Node, Operator, Relation, Rewritten, identity};
+use crate::plan::{Expr, ExprKind, Item, Nested, Node, Operator, Relation, Rewritten, Summary, identity};
 use crate::types::Type;
 
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -134,7 +134,7 @@ pub fn passed_on(node: &Node, own: &Usage) -> Vec<Usage> {
         Operator::Filter(_) | Operator::Order(_) | Operator::Limit(_) | Operator::Union => {
             vec![own.clone(); node.inputs.len()]
         }
-        Operator::Rewritten(Rewritten::Trim { .. } | Rewritten::AntiJoin { .. }) => vec![own.clone(), SHAPE],
+        Operator::Rewritten(Rewritten::AntiJoin { .. }) => vec![own.clone(), SHAPE],
         Operator::Foreach(_) | Operator::Rewritten(Rewritten::Aggregate { .. }) => vec![SHAPE],
         Operator::Group(inputs) => (1..=inputs.len()).map(|bag| own.member(bag).with_shape()).collect(),
         Operator::Join { .. } | Operator::Cross if node.schema.is_some() => {
@@ -152,6 +152,9 @@ pub fn of_inputs(node: &Node, own: &Usage) -> Vec<Usage> {
     if let Operator::Foreach(items) = &node.operator {
         let wanted = items.iter().zip(of_items(items, own, &node.row_type())).filter(|(_, usage)| usage.is_read());
         wanted.for_each(|(item, usage)| readers[0].read(&item.expr, &usage));
+    } else if let Operator::Rewritten(Rewritten::Aggregate { key, calls }) = &node.operator {
+        readers[0].read(key, &Usage::All);
+        calls.iter().zip(of_arguments(calls, own)).for_each(|((_, argument), usage)| readers[0].read(argument, &usage));
     } else {
         // A node with several inputs has one expression for each, or none.
         let last = node.inputs.len().saturating_sub(1);
@@ -161,6 +164,18 @@ pub fn of_inputs(node: &Node, own: &Usage) -> Vec<Usage> {
             .for_each(|(place, expr)| readers[place.min(last)].read(expr, &Usage::All));
     }
     readers.into_iter().map(Reader::row).collect()
+}
+
+/// What is read of the argument of each call of an aggregate.
+pub fn of_arguments(calls: &[(Summary, Expr)], own: &Usage) -> Vec<Usage> {
+    let of_argument = |(place, (summary, argument)): (usize, &(Summary, Expr))| match summary {
+        Summary::First { descending, .. } => {
+            Usage::Members([vec![own.member(1 + place).with_shape()], vec![Usage::All; 1 + descending.len()]].concat())
+        }
+        Summary::Fold(Aggregate::Any) if matches!(argument.ty, Type::Bag(_)) => own.member(1 + place).with_shape(),
+        Summary::Fold(_) => Usage::All,
+    };
+    calls.iter().enumerate().map(of_argument).collect()
 }
 
 /// What is read of each item of a GENERATE, given what is read of the tuples of type `ty` that it makes.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Comparison, Expr, ExprKind, Item, Node, Operator, Relation};
+use super::{Comparison, Expr, ExprKind, Item, Node, Operator, Relation, Rewritten, Summary};
 use crate::types::{Field, Type, Value};
 
 /// The row of a relation, as an operator on it sees it.
@@ -110,6 +110,16 @@ pub fn then(input: &Relation, operator: Operator) -> Relation {
 pub fn node(operator: Operator, inputs: Vec<Relation>, types: impl IntoIterator<Item = Type>, like: &Node) -> Relation {
     let schema = Some(types.into_iter().map(Field::unnamed).collect());
     Arc::new(Node { operator, inputs, schema, ..without_work(like) })
+}
+
+/// A GROUP without bags, in the place of `group`.
+pub fn aggregate(group: &Node, input: &Relation, key: Expr, calls: Vec<(Summary, Expr)>) -> Relation {
+    let results = calls.iter().map(|(summary, argument)| match summary {
+        Summary::Fold(aggregate) => aggregate.result_type(&argument.ty),
+        Summary::First { .. } => Type::bag(argument.ty.member(0).schema().cloned()),
+    });
+    let types: Vec<Type> = [key.ty.clone()].into_iter().chain(results).collect();
+    node(Operator::Rewritten(Rewritten::Aggregate { key, calls }), vec![input.clone()], types, group)
 }
 
 /// A FOREACH of these expressions.

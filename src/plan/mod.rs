@@ -77,11 +77,20 @@ pub enum Operator {
 #[derive(Clone)]
 pub enum Rewritten {
     /// A GROUP that builds no bags. Rows are the key, then each result.
-    Aggregate { key: Expr, calls: Vec<(Aggregate, Expr)> },
+    Aggregate { key: Expr, calls: Vec<(Summary, Expr)> },
     /// The rows of the left input that have no match in the right one.
     AntiJoin { keys: [Expr; 2] },
-    /// Drops most rows that cannot be among the first `count` of their group.
-    Trim { key: Expr, order: Vec<SortKey>, count: usize },
+}
+
+/// What a GROUP without bags keeps of each group.
+#[derive(Clone)]
+pub enum Summary {
+    Fold(Aggregate),
+    /// A bag of the first rows in some order. The argument is (row, whether the row counts, each sort key).
+    First {
+        count: usize,
+        descending: Vec<bool>,
+    },
 }
 
 #[derive(Clone)]

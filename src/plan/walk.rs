@@ -63,7 +63,6 @@ impl Operator {
             Self::Rewritten(Rewritten::Aggregate { key, calls }) => {
                 [key].into_iter().chain(calls.iter_mut().map(|(_, argument)| argument)).collect()
             }
-            Self::Rewritten(Rewritten::Trim { key, order, .. }) => [key].into_iter().chain(of_keys(order)).collect(),
         }
     }
 

@@ -3,8 +3,8 @@
 // A failed step should stop its test, in helpers too.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-mod functions;
 mod conformance;
 mod engine;
+mod functions;
 mod random_scripts;
 mod support;

@@ -46,6 +46,10 @@ impl Exchange {
         Feeder { exchange: self, batches: Vec::new(), partitions: Vec::new(), bytes: 0 }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.partitions.lock().is_empty()
+    }
+
     fn empty_at(&self, level: u32) -> Self {
         Self { level, ..Self::new(&self.job, &self.key_type) }
     }

@@ -13,7 +13,6 @@ pub mod output;
 pub mod sequence;
 pub mod sort;
 pub mod streaming;
-pub mod trim;
 
 use anyhow::Result;
 
@@ -102,9 +101,4 @@ pub fn tasks_for<T: Send + 'static>(
 /// Cuts `0..count` into ranges of a batch's size.
 pub fn batch_ranges(count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
     (0..count).step_by(BATCH_ROWS).map(move |start| start..count.min(start + BATCH_ROWS))
-}
-
-/// Emits many rows a batch at a time.
-pub fn emit_in_batches(rows: &Rows, emit: Emit<'_>) -> Result<()> {
-    batch_ranges(rows.len()).try_for_each(|range| emit(rows.slice(range.start, range.len())))
 }

@@ -1,12 +1,14 @@
 //! Plans that answer questions about each group without its whole bag.
 //!
-//! Each input, each nested DISTINCT and each nested LIMIT is a branch with a plan of its own. If there are
+//! Each input and each nested DISTINCT is a branch with a plan of its own. If there are
 //! several, their answers are brought together by key.
 
 use super::slice::Slice;
 use crate::column::aggregate::Aggregate;
 use crate::plan::build::{self, choose, is_null, literal, member, null_like, substitute};
-use crate::plan::{Expr, ExprKind, GroupInput, Nested, Node, Operator, Relation, Rewritten, SortKey, identity};
+use crate::plan::{
+    Expr, ExprKind, GroupInput, Nested, Node, Operator, Relation, SortKey, Summary, identity,
+};
 use crate::types::{Type, Value};
 
 pub struct Fold {
@@ -31,20 +33,7 @@ impl Fold {
 
     /// The input, and what sets the branch apart from the input's plain one.
     fn branch(&self) -> (usize, usize) {
-        match self.question {
-            Question::First(_) => (self.slice.input, self.answers),
-            Question::Aggregate(_) => {
-                (self.slice.input, self.slice.distinct.as_ref().map_or(0, |(bag, _)| identity(bag)))
-            }
-        }
-    }
-
-    /// Whether its branch has a row for every group of its input.
-    fn sees_every_key(&self) -> bool {
-        let is_filtered = |slice: &Slice| slice.condition.is_some();
-        matches!(self.question, Question::Aggregate(_))
-            || !(is_filtered(&self.slice)
-                || self.slice.distinct.as_ref().is_some_and(|(_, before)| is_filtered(before)))
+        (self.slice.input, self.slice.distinct.as_ref().map_or(0, |(bag, _)| identity(bag)))
     }
 }
 
@@ -63,7 +52,7 @@ impl Rows {
         };
         // A row that the bag leaves out stays as a null, so that its key is not lost.
         let pair = build::tuple(vec![key.clone(), before.or_null(before.row.clone())], key);
-        let relation = aggregate_node(group, input, pair, Vec::new());
+        let relation = build::aggregate(group, input, pair, Vec::new());
         let pair = member(&build::row(&relation), 0);
         let row = member(&pair, 1);
         let is_row = before.condition.as_ref().map(|_| ExprKind::Not(is_null(&row)).typed(Type::Boolean, &row.span));
@@ -84,7 +73,7 @@ impl Rows {
 
 /// Rows of the key and each fold's answer.
 pub fn answers(group: &Node, inputs: &[GroupInput], folds: &[Fold]) -> Relation {
-    let brings_keys = |input: &usize| folds.iter().any(|fold| fold.slice.input == *input && fold.sees_every_key());
+    let brings_keys = |input: &usize| folds.iter().any(|fold| fold.slice.input == *input);
     let for_keys = (0..inputs.len()).filter(|input| !brings_keys(input)).map(|input| (input, 0));
     let mut names: Vec<_> = folds.iter().map(Fold::branch).chain(for_keys).collect();
     names.sort_unstable();
@@ -112,17 +101,22 @@ pub fn answers(group: &Node, inputs: &[GroupInput], folds: &[Fold]) -> Relation 
     let widened: Vec<Relation> = widened.collect();
     let all = build::instead_of(&widened[0], Operator::Union, widened.clone());
     let row = build::row(&all);
-    let calls = (1..=folds.len()).map(|field| (Aggregate::Any, member(&row, field))).collect();
-    let together = aggregate_node(group, &all, member(&row, 0), calls);
+    let calls = (1..=folds.len()).map(|field| (Summary::Fold(Aggregate::Any), member(&row, field))).collect();
+    let together = build::aggregate(group, &all, member(&row, 0), calls);
     let row = build::row(&together);
     let answers = folds.iter().enumerate().map(|(place, fold)| {
         let answer = member(&row, place + 1);
-        let for_no_rows = match fold.question {
-            Question::Aggregate(Aggregate::Count | Aggregate::CountStar) => Value::Long(0),
-            Question::First(_) => Value::Bag(Vec::new()),
-            Question::Aggregate(_) => return answer,
-        };
-        choose(&is_null(&answer), ExprKind::Literal(for_no_rows).typed(answer.ty.clone(), &answer.span), answer.clone())
+        match fold.question {
+            Question::Aggregate(Aggregate::Count | Aggregate::CountStar) => {
+                choose(&is_null(&answer), literal(Value::Long(0), &row), answer)
+            }
+            Question::Aggregate(_) => answer,
+            // It turns the null for an input without the key into an empty bag.
+            Question::First(count) => {
+                let limit = Nested::Limit(literal(Value::Long(count as i64), &row));
+                ExprKind::Nested(answer.clone(), limit).typed(answer.ty.clone(), &answer.span)
+            }
+        }
     });
     build::project(&together, [member(&member(&row, 0), 0)].into_iter().chain(answers).collect())
 }
@@ -137,45 +131,35 @@ fn apart_if_null(key: Expr, input: usize) -> Expr {
 }
 
 fn branch(group: &Node, input: usize, key: &Expr, folds: &[&Fold]) -> Relation {
-    let rows_of = |fold: &Fold| Rows::of(group, key, &fold.slice);
-    let calls = folds.iter().filter_map(|fold| match fold.question {
-        Question::Aggregate(aggregate) => Some(call(aggregate, &rows_of(fold).slice)),
-        Question::First(_) => None,
-    });
-    match folds.first().map(|fold| (fold.question, rows_of(fold))) {
-        None => aggregate_node(group, &group.inputs[input], key.clone(), Vec::new()),
-        Some((Question::Aggregate(_), rows)) => aggregate_node(group, &rows.relation, rows.key, calls.collect()),
-        Some((Question::First(count), rows)) => first_rows(group, &rows, count),
+    let rows: Vec<Rows> = folds.iter().map(|fold| Rows::of(group, key, &fold.slice)).collect();
+    let calls = folds.iter().zip(&rows).map(|(fold, rows)| call(fold.question, &rows.slice)).collect();
+    match rows.first() {
+        Some(rows) => build::aggregate(group, &rows.relation, rows.key.clone(), calls),
+        None => build::aggregate(group, &group.inputs[input], key.clone(), calls),
     }
 }
 
-fn call(aggregate: Aggregate, slice: &Slice) -> (Aggregate, Expr) {
-    let any_value = || literal(Value::Boolean(true), &slice.row);
-    match aggregate {
-        Aggregate::CountStar if slice.condition.is_some() => (Aggregate::Count, slice.or_null(any_value())),
-        Aggregate::CountStar => (aggregate, any_value()),
-        _ => (aggregate, slice.or_null(member(&slice.row, 0))),
+fn call(question: Question, slice: &Slice) -> (Summary, Expr) {
+    let yes = literal(Value::Boolean(true), &slice.row);
+    match question {
+        Question::Aggregate(Aggregate::CountStar) if slice.condition.is_some() => {
+            (Summary::Fold(Aggregate::Count), slice.or_null(yes))
+        }
+        Question::Aggregate(Aggregate::CountStar) => (Summary::Fold(Aggregate::CountStar), yes),
+        Question::Aggregate(aggregate) => (Summary::Fold(aggregate), slice.or_null(member(&slice.row, 0))),
+        Question::First(count) => {
+            // What is only copied cannot fail, and needs no guard.
+            let is_copy = |expr: &Expr| {
+                !expr.contains(|kind| !matches!(kind, ExprKind::Row | ExprKind::Member(..) | ExprKind::Tuple(_)))
+            };
+            let guarded = |expr: &Expr| if is_copy(expr) { expr.clone() } else { slice.or_null(expr.clone()) };
+            let head = [guarded(&slice.row), slice.condition.clone().unwrap_or(yes)];
+            let argument = build::tuple(
+                head.into_iter().chain(slice.order.iter().map(|key| guarded(&key.expr))).collect(),
+                &slice.row,
+            );
+            (Summary::First { count, descending: slice.order.iter().map(|key| key.descending).collect() }, argument)
+        }
     }
 }
 
-/// Groups only the rows that may be among the first, then sorts and cuts those small bags.
-fn first_rows(group: &Node, rows: &Rows, count: usize) -> Relation {
-    let (key, Slice { row, order, .. }) = (rows.key.clone(), rows.slice.clone());
-    let trim = Rewritten::Trim { key: key.clone(), order: order.clone(), count };
-    let trimmed = build::then(&rows.filtered(), Operator::Rewritten(trim));
-    let types = [key.ty.clone(), Type::bag(trimmed.schema.clone())];
-    let grouped = build::node(Operator::Group(vec![GroupInput { key, inner: false }]), vec![trimmed], types, group);
-    let [key, bag] = [0, 1].map(|field| member(&build::row(&grouped), field));
-    let nest = |inner: Expr, nested| ExprKind::Nested(inner, nested).typed(bag.ty.clone(), &bag.span);
-    let sorted = if order.is_empty() { bag.clone() } else { nest(bag.clone(), Nested::Order(order)) };
-    let first = nest(sorted, Nested::Limit(literal(Value::Long(count as i64), &bag)));
-    let ty = Type::bag(row.ty.schema().cloned());
-    let items = if let ExprKind::Tuple(items) = &row.kind { items.clone() } else { build::spread(&row) };
-    build::project(&grouped, vec![key, ExprKind::Nested(first, Nested::Project(items)).typed(ty, &bag.span)])
-}
-
-fn aggregate_node(group: &Node, input: &Relation, key: Expr, calls: Vec<(Aggregate, Expr)>) -> Relation {
-    let results = calls.iter().map(|(aggregate, argument)| aggregate.result_type(&argument.ty));
-    let types: Vec<Type> = [key.ty.clone()].into_iter().chain(results).collect();
-    build::node(Operator::Rewritten(Rewritten::Aggregate { key, calls }), vec![input.clone()], types, group)
-}

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use crate::plan::build::{self, choose, is_null, member};
-use crate::plan::{Expr, Item, JoinKind, Operator, Relation, Rewritten, SortKey, identity, topological};
+use crate::plan::{Expr, Item, JoinKind, Operator, Relation, Rewritten, SortKey, Summary, identity, topological};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Expectation {
@@ -36,8 +36,10 @@ pub fn observed(roots: &[Relation], shown: &[bool], expectation: Expectation) ->
         let of_inputs = match node.operator {
             Operator::Filter(_) | Operator::Foreach(_) | Operator::Assert { .. } | Operator::Union => own,
             Operator::Limit(_) | Operator::Rank { .. } | Operator::Stream(_) => own || stored,
-            Operator::Order(_) | Operator::Group(_) | Operator::Rewritten(Rewritten::Trim { .. }) => {
+            Operator::Order(_) | Operator::Group(_) => expectation == Expectation::Everywhere,
+            Operator::Rewritten(Rewritten::Aggregate { ref calls, .. }) => {
                 expectation == Expectation::Everywhere
+                    && calls.iter().any(|(summary, _)| matches!(summary, Summary::First { .. }))
             }
             _ => false,
         };

@@ -5,6 +5,7 @@
 mod aggregates;
 mod bags;
 mod branches;
+mod cubes;
 mod default_order;
 mod filters;
 mod normalize;
@@ -44,8 +45,8 @@ pub fn rewrite(roots: &[Relation], shown: &[bool], policy: Policy) -> Result<Vec
     type Improvement<'a> = &'a dyn Fn(&Relation, &Shared) -> Option<Relation>;
     let without_bags =
         |node: &Relation, shared: &Shared| aggregates::without_bags(node, shared, policy.bags_may_not_fit);
-    let improvements: [Improvement<'_>; 4] =
-        [&filters::push_down, &bags::anti_join, &bags::merge_projections, &without_bags];
+    let improvements: [Improvement<'_>; 5] =
+        [&filters::push_down, &bags::anti_join, &bags::merge_projections, &without_bags, &cubes::aggregate_first];
     let mut roots = pass(roots, &mut |node, _| normalize::normalize(&node))?;
     for improve in improvements.into_iter().filter(|_| policy.optimize) {
         roots = pass(&roots, &mut |node, place| Ok(improve(&node, place.shared).unwrap_or(node)))?;

@@ -3,17 +3,20 @@
 //! A key is a rank (null is the smallest, then Pig's order of types) and a payload. No key is the
 //! start of another, so keys can follow one another, and inverting the bytes reverses the order.
 
+mod sorter;
+
 use std::cmp::Ordering;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
+use arrow_array::types::{ArrowPrimitiveType, Float32Type, Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, BinaryViewArray, LargeBinaryArray};
-use arrow_buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
 use bigdecimal::BigDecimal;
 use num_bigint::Sign;
 
 use super::{Column, Lists, cells, value_at};
 use crate::types::{DateTime, Type, Value, boxed};
+pub use sorter::{Sorter, prefix};
 
 const NULL: u8 = 0;
 const BOOLEAN: u8 = 1;
@@ -46,18 +49,12 @@ pub fn keys_of(column: &Column, ty: &Type) -> Keys {
 
 /// The key of each row, over several columns. With `positions`, each key ends in its row's, which breaks ties.
 pub fn encode(parts: &[KeyPart<'_>], rows: usize, positions: Option<&[u64]>) -> Keys {
-    let encoders: Vec<_> = parts.iter().map(|part| (Encoder::new(&part.column, part.ty), part.descending)).collect();
-    let mut bytes = Vec::with_capacity(rows * (8 + 16 * parts.len()));
+    let encoders: Vec<_> = parts.iter().map(|part| Encoder::new(&part.column, part.ty, part.descending)).collect();
+    let mut bytes = Vec::with_capacity(rows * (8 + encoders.iter().map(Encoder::likely_bytes).sum::<usize>()) + 16);
     let mut ends = Vec::with_capacity(rows + 1);
     ends.push(0);
     for row in 0..rows {
-        for (encoder, descending) in &encoders {
-            let start = bytes.len();
-            encoder.write(row, &mut bytes);
-            if *descending {
-                invert(&mut bytes[start..]);
-            }
-        }
+        encoders.iter().for_each(|encoder| encoder.write(row, &mut bytes));
         if let Some(positions) = positions {
             bytes.extend_from_slice(&positions[row].to_be_bytes());
         }
@@ -83,87 +80,20 @@ pub fn ordered_double(number: f64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
-/// The first 16 bytes from `depth` on, padded with zeros, as a number that orders as they do.
 #[inline]
-pub fn prefix(keys: &Keys, row: usize, depth: usize) -> u128 {
-    let ends = keys.value_offsets();
-    let (start, end) = (ends[row] as usize + depth, ends[row + 1] as usize);
-    let length = end.saturating_sub(start).min(16);
-    let whole = keys.value_data().get(start..).and_then(<[u8]>::first_chunk).copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..length].copy_from_slice(&keys.value_data()[end - length..end]);
-        padded
-    });
-    u128::from_be_bytes(whole) & !u128::MAX.unbounded_shr(8 * length as u32)
-}
-
-/// Sorts rows by their keys. Rows with equal keys come in the order of their numbers.
-pub struct Sorter<'a> {
-    keys: &'a Keys,
-    /// Twelve bytes of a key, then its row.
-    entries: Vec<u128>,
-    ties: Vec<(std::ops::Range<usize>, usize)>,
-}
-
-impl<'a> Sorter<'a> {
-    pub fn new(keys: &'a Keys) -> Self {
-        Self { keys, entries: Vec::new(), ties: Vec::new() }
-    }
-
-    pub fn sorted_rows(keys: &'a Keys) -> Vec<u32> {
-        let mut rows: Vec<u32> = (0..keys.len() as u32).collect();
-        Self::new(keys).sort(&mut rows);
-        rows
-    }
-
-    /// Sorts on twelve bytes at a time, and looks further only into rows that tie.
-    pub fn sort(&mut self, rows: &mut [u32]) {
-        if rows.len() < 2 {
-            return;
-        }
-        self.entries.clear();
-        self.entries.extend(rows.iter().map(|row| u128::from(*row)));
-        self.ties.push((0..rows.len(), 0));
-        while let Some((range, depth)) = self.ties.pop() {
-            let entries = &mut self.entries[range.clone()];
-            let depth = depth + shared_bytes(self.keys, entries, depth);
-            for entry in entries.iter_mut() {
-                *entry = prefix(self.keys, *entry as u32 as usize, depth) >> 32 << 32 | u128::from(*entry as u32);
-            }
-            entries.sort_unstable();
-            let mut start = range.start;
-            for tie in entries.chunk_by(|a, b| a >> 32 == b >> 32) {
-                if tie.len() > 1 && self.keys.value_length(tie[0] as u32 as usize) as usize > depth + 12 {
-                    self.ties.push((start..start + tie.len(), depth + 12));
-                }
-                start += tie.len();
-            }
-        }
-        rows.iter_mut().zip(&self.entries).for_each(|(row, entry)| *row = *entry as u32);
-    }
-}
-
-/// How many bytes from `depth` on, up to 16, are the same in all these keys. Skipping them saves a round.
-fn shared_bytes(keys: &Keys, entries: &[u128], depth: usize) -> usize {
-    if entries.len() < 32 {
-        return 0;
-    }
-    let first = prefix(keys, entries[0] as u32 as usize, depth);
-    let differing = entries.iter().fold(0, |bits, entry| bits | (prefix(keys, *entry as u32 as usize, depth) ^ first));
-    differing.leading_zeros() as usize / 8
+pub fn double_from_ordered(bits: i64) -> f64 {
+    f64::from_bits((bits ^ ((bits >> 63) & i64::MAX)) as u64)
 }
 
 struct Encoder<'a> {
     nulls: Option<NullBuffer>,
+    descending: bool,
     values: Values<'a>,
 }
 
 enum Values<'a> {
-    Int(ScalarBuffer<i32>),
-    Long(ScalarBuffer<i64>),
-    Float(ScalarBuffer<f32>),
-    Double(ScalarBuffer<f64>),
-    DateTime(ScalarBuffer<i64>),
+    /// Whole keys of this many bytes, in the order of writing.
+    Numbers(Vec<[u8; 9]>, usize),
     Cells(BinaryViewArray),
     Members(Vec<Encoder<'a>>),
     OpenTuples(OffsetBuffer<i32>, Box<Encoder<'a>>),
@@ -171,43 +101,57 @@ enum Values<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    fn new(column: &Column, ty: &'a Type) -> Self {
-        let values = match ty {
-            Type::Int => Values::Int(column.as_primitive::<Int32Type>().values().clone()),
-            Type::Long => Values::Long(column.as_primitive::<Int64Type>().values().clone()),
-            Type::Float => Values::Float(column.as_primitive::<Float32Type>().values().clone()),
-            Type::Double => Values::Double(column.as_primitive::<Float64Type>().values().clone()),
-            Type::DateTime => Values::DateTime(column.as_primitive::<Int64Type>().values().clone()),
+    fn new(column: &Column, ty: &'a Type, descending: bool) -> Self {
+        fn numbers<T: ArrowPrimitiveType>(column: &Column, key: impl Fn(T::Native) -> [u8; 9]) -> Vec<[u8; 9]> {
+            column.as_primitive::<T>().values().iter().map(|number| key(*number)).collect()
+        }
+        let millis = |cell| DateTime::from_packed(cell).millis();
+        let mut values = match ty {
+            Type::Int => Values::Numbers(numbers::<Int32Type>(column, int_key), INT_BYTES),
+            Type::Long => Values::Numbers(numbers::<Int64Type>(column, |long| long_key(LONG, long)), 9),
+            Type::Float => {
+                Values::Numbers(numbers::<Float32Type>(column, |x| long_key(FLOAT, ordered_double(x.into()))), 9)
+            }
+            Type::Double => Values::Numbers(numbers::<Float64Type>(column, |x| long_key(DOUBLE, ordered_double(x))), 9),
+            Type::DateTime => Values::Numbers(numbers::<Int64Type>(column, |cell| long_key(DATETIME, millis(cell))), 9),
             Type::Chararray | Type::Bytearray => Values::Cells(cells(column)),
             Type::Tuple(Some(schema)) => {
                 let members = column.as_struct().columns().iter().zip(schema.iter());
-                Values::Members(members.map(|(member, field)| Self::new(member, &field.ty)).collect())
+                Values::Members(members.map(|(member, field)| Self::new(member, &field.ty, false)).collect())
             }
             Type::Tuple(None) => {
                 let open = Lists::of(column);
-                Values::OpenTuples(open.offsets, Box::new(Self::new(&open.items, &Type::Bytearray)))
+                Values::OpenTuples(open.offsets, Box::new(Self::new(&open.items, &Type::Bytearray, false)))
             }
             _ => Values::Other(column.clone(), ty),
         };
-        Self { nulls: column.nulls().cloned(), values }
+        if let (Values::Numbers(keys, _), true) = (&mut values, descending) {
+            invert(keys.as_flattened_mut());
+        }
+        Self { nulls: column.nulls().cloned(), descending, values }
     }
 
-    #[inline]
+    fn likely_bytes(&self) -> usize {
+        if let Values::Numbers(_, length) = self.values { length } else { 24 }
+    }
+
+    #[inline(always)]
     fn write(&self, row: usize, out: &mut Vec<u8>) {
-        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return out.push(NULL);
-        }
+        let start = out.len();
         match &self.values {
-            Values::Int(numbers) => write_int(numbers[row], out),
-            Values::Long(numbers) => write_long(LONG, numbers[row], out),
-            Values::Float(numbers) => write_long(FLOAT, ordered_double(numbers[row].into()), out),
-            Values::Double(numbers) => write_long(DOUBLE, ordered_double(numbers[row]), out),
-            Values::DateTime(times) => write_long(DATETIME, DateTime::from_packed(times[row]).millis(), out),
+            _ if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => out.push(NULL),
+            Values::Numbers(keys, length) => {
+                out.extend_from_slice(&keys[row]);
+                return out.truncate(start + length);
+            }
             Values::Cells(cells) => match boxed::text_of(cells.value(row)) {
                 Some(text) => write_text(text, out),
                 None => write_value(&boxed::decode(cells.value(row)), out),
             },
             _ => self.write_complex(row, out),
+        }
+        if self.descending {
+            invert(&mut out[start..]);
         }
     }
 
@@ -232,7 +176,7 @@ fn write_value(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.push(NULL),
         Value::Boolean(flag) => out.extend([BOOLEAN, u8::from(*flag)]),
-        Value::Int(number) => write_int(*number, out),
+        Value::Int(number) => out.extend_from_slice(&int_key(*number)[..INT_BYTES]),
         Value::Long(number) => write_long(LONG, *number, out),
         Value::Float(number) => write_long(FLOAT, ordered_double((*number).into()), out),
         Value::Double(number) => write_long(DOUBLE, ordered_double(*number), out),
@@ -258,24 +202,39 @@ fn write_value(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
+const INT_BYTES: usize = 5;
+
+/// Only the first [`INT_BYTES`] count.
 #[inline]
-fn write_int(number: i32, out: &mut Vec<u8>) {
-    let [a, b, c, d] = (number ^ i32::MIN).to_be_bytes();
-    out.extend_from_slice(&[INT, a, b, c, d]);
+fn int_key(number: i32) -> [u8; 9] {
+    long_key(INT, i64::from(number) << 32)
 }
 
 #[inline]
-fn write_long(rank: u8, number: i64, out: &mut Vec<u8>) {
+fn long_key(rank: u8, number: i64) -> [u8; 9] {
     let mut key = [rank; 9];
     key[1..].copy_from_slice(&(number ^ i64::MIN).to_be_bytes());
-    out.extend_from_slice(&key);
+    key
+}
+
+fn write_long(rank: u8, number: i64, out: &mut Vec<u8>) {
+    out.extend_from_slice(&long_key(rank, number));
 }
 
 /// Zero ends the text, so the bytes 0 and 1 are written as 1, 1 and 1, 2.
 #[inline]
 fn write_text(text: &[u8], out: &mut Vec<u8>) {
+    let is_plain = |chunk: &[u8; 16]| chunk.iter().fold(true, |plain, byte| plain & (*byte > 1));
     out.push(TEXT);
-    if memchr::memchr2(0, 1, text).is_none() {
+    // Two copies of fixed size are faster than a call, for the commonest long text.
+    if let (Some(head), Some(tail), ..=32) = (text.first_chunk(), text.last_chunk(), text.len())
+        && is_plain(head)
+        && is_plain(tail)
+    {
+        out.extend_from_slice(head);
+        out.truncate(out.len() + text.len() - 32);
+        out.extend_from_slice(tail);
+    } else if memchr::memchr2(0, 1, text).is_none() {
         out.extend_from_slice(text);
     } else {
         for &byte in text {
