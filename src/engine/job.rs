@@ -15,6 +15,7 @@ use crate::runtime::Context;
 pub struct Job {
     pub context: Arc<Context>,
     pub memory: Arc<Memory>,
+    pub threads: usize,
     /// Tasks are numbered from 1, in the order in which they are handed out.
     pub next_task: AtomicU64,
     /// The row of each relation that is read as a scalar, once it is known.
@@ -22,10 +23,11 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(context: &Arc<Context>, memory: Memory) -> Arc<Self> {
+    pub fn new(context: &Arc<Context>, memory: Memory, threads: usize) -> Arc<Self> {
         Arc::new(Self {
             context: context.clone(),
             memory: Arc::new(memory),
+            threads,
             next_task: 1.into(),
             scalars: RwLock::default(),
         })

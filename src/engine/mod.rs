@@ -25,6 +25,7 @@ use std::sync::atomic::AtomicU64;
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use crate::builtins::Function;
 use crate::column::{Rows, compact};
 use crate::diagnostic::{Located, Span};
 use crate::plan::{ExprKind, ExprNode, Relation, identity, topological};
@@ -38,6 +39,9 @@ use job::Job;
 use memory::Memory;
 use operators::output::{Outlet, Sink};
 use rewrite::Policy;
+
+/// Hadoop's split size in local mode.
+const ONE_TASK_BYTES: u64 = 32 << 20;
 
 /// Runs jobs, and remembers parsed columns between them.
 #[derive(Default)]
@@ -92,7 +96,10 @@ impl Engine {
             outputs.iter().map(|output| open(output, context).at(&output.span)).collect::<Result<Vec<_>>>()?;
         let counts: Vec<AtomicU64> = outputs.iter().map(|_| AtomicU64::new(0)).collect();
 
-        let job = Job::new(context, Memory::new(context, &self.cache)?);
+        let functions = functions(&roots);
+        // Pig runs a small input as one task, and functions that remember earlier rows rely on it.
+        let in_one_task = inputs.bytes() < ONE_TASK_BYTES && functions.iter().any(|(function, _)| function.volatile);
+        let job = Job::new(context, Memory::new(context, &self.cache)?, if in_one_task { 1 } else { context.threads });
         let keeps_columns = context.settings.flag("snout.cache")?.unwrap_or(self.keep_columns);
         let mut graph = Graph::new(&job);
         let steps = lower::lower(&roots, &mut graph, &job, &inputs, keeps_columns.then_some(&self.cache))?;
@@ -107,7 +114,7 @@ impl Engine {
             }
         }
         graph.execute()?;
-        finish_functions(&roots, context)?;
+        functions.iter().try_for_each(|(function, span)| function.kernel.finish(context).at(span))?;
 
         for (writer, output) in writers.iter_mut().zip(outputs) {
             writer.as_mut().map_or(Ok(()), |writer| writer.finish()).at(&output.span)?;
@@ -133,16 +140,17 @@ fn open(output: &Output<'_>, context: &Arc<Context>) -> Result<Option<Box<dyn Wr
     storer.create(lineage::target(&output.relation, location), context).map(Some)
 }
 
-fn finish_functions(roots: &[Relation], context: &Context) -> Result<()> {
+/// Each call in the plan, once.
+fn functions(roots: &[Relation]) -> Vec<(Arc<Function>, Span)> {
     let expressions: Vec<_> = topological(roots).iter().flat_map(|node| node.expressions()).collect();
-    let (mut finished, mut result) = (HashSet::new(), Ok(()));
+    let (mut seen, mut functions) = (HashSet::new(), Vec::new());
     ExprNode::visit(&expressions, &mut |expr| match &expr.kind {
-        ExprKind::Call(function, _) if result.is_ok() && finished.insert(identity(function)) => {
-            result = function.kernel.finish(context).at(&expr.span);
+        ExprKind::Call(function, _) if seen.insert(identity(function)) => {
+            functions.push((function.clone(), expr.span.clone()))
         }
         _ => {}
     });
-    result
+    functions
 }
 
 #[derive(Default)]

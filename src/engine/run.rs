@@ -32,7 +32,7 @@ pub fn current_task() -> u64 {
 
 /// Runs the tasks, and gives the steps that want no more rows.
 pub fn pour(tasks: Tasks, source: usize, steps: &[Step<'_>], ports: &[Port], job: &Job) -> Result<Vec<usize>> {
-    let threads = tasks.size_hint().1.unwrap_or(usize::MAX).clamp(1, job.context.threads);
+    let threads = tasks.size_hint().1.unwrap_or(usize::MAX).clamp(1, job.threads);
     let run = Run::new(tasks, &steps[source], steps, ports, job);
     job.memory.share_room_among(run.stops.iter().filter(|stop| stop.role == Role::Gathers).count());
     std::thread::scope(|scope| {
@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
                 port: port.number,
                 role,
                 next: if role.streams() { next(step) } else { Vec::new() },
-                gate: Gate::new(job.next_task.load(Relaxed), job.context.threads),
+                gate: Gate::new(job.next_task.load(Relaxed), job.threads),
                 satisfied_at: AtomicU64::new(if step.satisfied { 0 } else { NEVER }),
             }
         };

@@ -6,9 +6,7 @@
 use super::slice::Slice;
 use crate::column::aggregate::Aggregate;
 use crate::plan::build::{self, choose, is_null, literal, member, null_like, substitute};
-use crate::plan::{
-    Expr, ExprKind, GroupInput, Nested, Node, Operator, Relation, SortKey, Summary, identity,
-};
+use crate::plan::{Expr, ExprKind, GroupInput, Nested, Node, Operator, Relation, SortKey, Summary, identity};
 use crate::types::{Type, Value};
 
 pub struct Fold {
@@ -162,4 +160,3 @@ fn call(question: Question, slice: &Slice) -> (Summary, Expr) {
         }
     }
 }
-

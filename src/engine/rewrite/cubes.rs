@@ -20,7 +20,10 @@ pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
         let read = Usage::of_row_in(expr);
         !expr.is_volatile() && (0..width).all(|field| fields.contains(&field) || !read.member(field).is_read())
     };
-    if shared.has(repeated) || others.iter().any(|item| item.flatten || !item.expr.is_path()) || !reads_only(key, 0..made) {
+    if shared.has(repeated)
+        || others.iter().any(|item| item.flatten || !item.expr.is_path())
+        || !reads_only(key, 0..made)
+    {
         return None;
     }
 
@@ -32,11 +35,19 @@ pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
         let before = |aggregate| (Summary::Fold(aggregate), substitute(argument, &unrepeated));
         match summary {
             Summary::Fold(Aggregate::Count) if reads_only(argument, 0..made) => {
-                steps.push(((Summary::Fold(Aggregate::CountStar), literal(Value::Boolean(true), key)), Aggregate::Sum, Some(argument)));
+                steps.push((
+                    (Summary::Fold(Aggregate::CountStar), literal(Value::Boolean(true), key)),
+                    Aggregate::Sum,
+                    Some(argument),
+                ));
             }
             _ if !reads_only(argument, made..width) => return None,
-            Summary::Fold(same @ (Aggregate::Min | Aggregate::Max | Aggregate::Sum)) => steps.push((before(*same), *same, None)),
-            Summary::Fold(count @ (Aggregate::Count | Aggregate::CountStar)) => steps.push((before(*count), Aggregate::Sum, None)),
+            Summary::Fold(same @ (Aggregate::Min | Aggregate::Max | Aggregate::Sum)) => {
+                steps.push((before(*same), *same, None))
+            }
+            Summary::Fold(count @ (Aggregate::Count | Aggregate::CountStar)) => {
+                steps.push((before(*count), Aggregate::Sum, None))
+            }
             Summary::Fold(Aggregate::Avg) if Aggregate::Avg.result_type(&argument.ty) == Type::Double => {
                 steps.extend([Aggregate::Sum, Aggregate::Count].map(|part| (before(part), Aggregate::Sum, None)));
             }
@@ -44,17 +55,33 @@ pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
         }
     }
 
-    let finest = aggregate(node, &repeated.inputs[0], build::tuple(dimensions.clone(), key), steps.iter().map(|step| step.0.clone()).collect());
+    let finest = aggregate(
+        node,
+        &repeated.inputs[0],
+        build::tuple(dimensions.clone(), key),
+        steps.iter().map(|step| step.0.clone()).collect(),
+    );
     let row = build::row(&finest);
-    let mut over_key = |part: &Expr| Some(member(&member(&row, 0), dimensions.iter().position(|own| identity(own) == identity(part))?));
+    let mut over_key = |part: &Expr| {
+        Some(member(&member(&row, 0), dimensions.iter().position(|own| identity(own) == identity(part))?))
+    };
     let makers = makers.iter().map(|item| Item { expr: item.expr.rewrite(&mut over_key), flatten: true });
     let partials: Vec<Expr> = (1..=steps.len()).map(|field| member(&row, field)).collect();
-    let types = (0..made).map(|field| repeated.row_type().member(field).clone()).chain(partials.iter().map(|partial| partial.ty.clone()));
-    let few = build::node(Operator::Foreach(makers.chain(build::items(partials.clone())).collect()), vec![finest], types, repeated);
+    let types = (0..made)
+        .map(|field| repeated.row_type().member(field).clone())
+        .chain(partials.iter().map(|partial| partial.ty.clone()));
+    let few = build::node(
+        Operator::Foreach(makers.chain(build::items(partials.clone())).collect()),
+        vec![finest],
+        types,
+        repeated,
+    );
 
     let row = build::row(&few);
     let after = steps.iter().zip(made..).map(|((_, merge, counted), field)| {
-        let unless_null = |value: &Expr| choose(&is_null(&substitute(value, &row)), literal(Value::Long(0), key), member(&row, field));
+        let unless_null = |value: &Expr| {
+            choose(&is_null(&substitute(value, &row)), literal(Value::Long(0), key), member(&row, field))
+        };
         (Summary::Fold(*merge), counted.map_or_else(|| member(&row, field), unless_null))
     });
     let merged = aggregate(node, &few, substitute(key, &row), after.collect());
@@ -77,7 +104,9 @@ fn dimensions(makers: &[Item]) -> Option<Vec<Expr>> {
     let of_maker = |maker: &Item| {
         let mut found = None;
         ExprNode::visit(std::slice::from_ref(&maker.expr), &mut |part| match &part.kind {
-            ExprKind::Call(function, arguments) if ["CubeDimensions", "RollupDimensions"].contains(&function.name.as_str()) => {
+            ExprKind::Call(function, arguments)
+                if ["CubeDimensions", "RollupDimensions"].contains(&function.name.as_str()) =>
+            {
                 found = Some(arguments.clone());
             }
             _ => {}

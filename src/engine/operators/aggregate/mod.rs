@@ -48,7 +48,7 @@ pub struct Recipe {
 impl Aggregation {
     pub fn new(recipe: Recipe) -> Result<Self> {
         // Enough tables that a thread mostly finds one free.
-        let tables = (4 * recipe.job.context.threads).next_power_of_two().min(64);
+        let tables = (4 * recipe.job.threads).next_power_of_two().min(64);
         let shared = (0..tables).map(|_| Groups::new(&recipe, 0).map(Mutex::new)).collect::<Result<_>>()?;
         Ok(Self { overflow: Exchange::new(&recipe.job, &recipe.key.ty), shared, recipe: Arc::new(recipe) })
     }
@@ -65,7 +65,7 @@ impl Aggregation {
             let free = parts.iter().enumerate().find_map(|(place, (table, _))| Some((place, table.try_lock()?)));
             let (place, mut groups) = free.unwrap_or_else(|| (0, parts[0].0.lock()));
             groups.add(&parts.swap_remove(place).1, &self.recipe.key.ty)?;
-            if groups.byte_size() > job.memory.working_room() * job.context.threads / count {
+            if groups.byte_size() > job.memory.working_room() * job.threads / count {
                 let full = std::mem::replace(&mut *groups, Groups::new(&self.recipe, 0)?);
                 drop(groups);
                 self.put_aside(full)?;
