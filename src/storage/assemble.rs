@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
-use super::{InputFile, Scan};
+use super::Scan;
+use crate::column::cast::{Failures, cast};
+use crate::runtime::Context;
 use crate::column::{Column, Rows, filter, is_unused, tuples, unused};
-use crate::types::{Field, Schema};
+use crate::types::{Field, Schema, Type};
 
 impl Scan {
     /// A batch of those of `rows` that pass the filter. `column` is asked for the filter's fields in
@@ -39,14 +41,25 @@ impl Scan {
         tuples(columns, rows.len())
     }
 
+    /// The same for `count` rows of a file that has a schema of its own, which serves if the scan has none.
+    pub(super) fn assemble_stored(
+        &self,
+        stored: &Schema,
+        count: usize,
+        context: &Context,
+        column: &mut dyn FnMut(usize, &[u32]) -> Result<Column>,
+    ) -> Result<Rows> {
+        let rows: Vec<u32> = (0..count as u32).collect();
+        if let Some(schema) = &self.schema {
+            return self.assemble(schema, &rows, column);
+        }
+        let closed = tuples((0..stored.len()).map(|field| column(field, &rows)).collect::<Result<_>>()?, count)?;
+        cast(&closed, &Type::Tuple(Some(stored.clone())), &Type::Tuple(None), context, &mut Failures::default())
+    }
+
     /// Whether the field is wanted or the filter reads it.
     pub fn needs(&self, field: usize) -> bool {
         self.wanted.get(field) == Some(&true) || self.filter.as_ref().is_some_and(|test| test.fields().contains(&field))
-    }
-
-    /// Names the file in an error that came from reading it.
-    pub(super) fn unreadable(&self, file: &InputFile, error: anyhow::Error) -> anyhow::Error {
-        error.context(format!("cannot read `{}`", self.location.shown(&file.path)))
     }
 }
 

@@ -44,9 +44,14 @@ impl Location {
 
     /// The files to read, in order. Fails if a path or glob matches nothing.
     pub fn files(&self, context: &Context) -> Result<Vec<InputFile>> {
+        self.list(&|| context.check_cancelled())
+    }
+
+    /// The same, for as long as `go_on` succeeds.
+    pub(super) fn list(&self, go_on: &dyn Fn() -> Result<()>) -> Result<Vec<InputFile>> {
         let mut files = Vec::new();
         for path in self.matches()? {
-            self.gather(path, &mut Vec::new(), &mut files, context)?;
+            self.gather(path, &mut Vec::new(), &mut files, go_on)?;
         }
         Ok(files)
     }
@@ -58,6 +63,16 @@ impl Location {
             |pattern: &String| self.resolve(pattern).is_ok_and(|(base, rest)| glob::overlaps(base, &rest, &output));
         let overlaps_any = |part| glob::expand_braces(part).is_ok_and(|patterns| patterns.iter().any(overlaps));
         self.path().is_ok_and(|path| path == output) || glob::split_list(&self.written).into_iter().any(overlaps_any)
+    }
+
+    /// Another path of the same statement.
+    pub(super) fn with_text(&self, written: &str) -> Self {
+        Self { written: written.into(), ..self.clone() }
+    }
+
+    /// Names the file in an error that came from reading it.
+    pub(super) fn unreadable(&self, file: &InputFile, error: anyhow::Error) -> anyhow::Error {
+        error.context(format!("cannot read `{}`", self.shown(&file.path)))
     }
 
     pub(super) fn working_folder(&self) -> &Path {
@@ -120,9 +135,9 @@ impl Location {
         path: PathBuf,
         entered: &mut Vec<PathBuf>,
         files: &mut Vec<InputFile>,
-        context: &Context,
+        go_on: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
-        context.check_cancelled()?;
+        go_on()?;
         let unreadable = || format!("cannot read `{}`", self.shown(&path));
         let metadata = fs::metadata(&path).with_context(unreadable)?;
         if !metadata.is_dir() {
@@ -133,7 +148,7 @@ impl Location {
         ensure!(!entered.contains(&real), "`{}` links to a folder that holds it", self.shown(&path));
         entered.push(real);
         for name in glob::names_in(&path).with_context(unreadable)?.iter().filter(|name| !glob::is_hidden(name)) {
-            self.gather(path.join(name), entered, files, context)?;
+            self.gather(path.join(name), entered, files, go_on)?;
         }
         entered.pop();
         Ok(())

@@ -9,6 +9,11 @@ use super::formats::csv::{CsvExcelStorage, CsvLoader};
 use super::formats::fixed_width::{FixedWidthLoader, FixedWidthStorer};
 use super::formats::json::{JsonLoader, JsonStorage};
 use super::formats::multi_storage::MultiStorage;
+use super::formats::avro::AvroStorage;
+use super::formats::bin_storage::BinStorage;
+use super::formats::orc::OrcStorage;
+use super::formats::parquet::{Parquet, ParquetStorer};
+use super::formats::regex::RegexLoader;
 use super::formats::pig_storage::{PigStorage, TextLoader};
 use super::formats::xml::XmlLoader;
 use super::{Loader, Storer};
@@ -67,6 +72,9 @@ macro_rules! from {
 
 const BUILTIN: &str = "org.apache.pig.builtin";
 const PIGGYBANK: &str = "org.apache.pig.piggybank.storage";
+
+const LOGS: &str = "org.apache.pig.piggybank.storage.apachelog";
+const PARQUET: &[&str] = &[BUILTIN, "org.apache.parquet.pig", "parquet.pig"];
 
 pub static FORMATS: &[Format] = &[
     Format {
@@ -178,5 +186,90 @@ pub static FORMATS: &[Format] = &[
         example: "books = LOAD 'books.xml' USING XMLLoader('book') AS (xml:chararray);",
         load: from!(XmlLoader::new),
         store: None,
+    },
+    Format {
+        name: "MyRegExLoader",
+        packages: &[PIGGYBANK],
+        arguments: "pattern",
+        doc: "A field for each group of the pattern's first match in a line. Lines without a match are skipped.",
+        example: r"visits = LOAD 'app.log' USING MyRegExLoader('user=(\\w+) ms=(\\d+)') AS (user:chararray, ms:int);",
+        load: from!(RegexLoader::new),
+        store: None,
+    },
+    Format {
+        name: "CommonLogLoader",
+        packages: &[LOGS],
+        arguments: "",
+        doc: "Apache's common log format: host, identity, user, time, method, path, protocol, status and bytes.",
+        example: "hits = LOAD 'access.log' USING CommonLogLoader();",
+        load: from!(RegexLoader::common_log),
+        store: None,
+    },
+    Format {
+        name: "CombinedLogLoader",
+        packages: &[LOGS],
+        arguments: "",
+        doc: "Apache's combined log format: the fields of the common one, then referrer and user agent.",
+        example: "hits = LOAD 'access.log' USING CombinedLogLoader();",
+        load: from!(RegexLoader::combined_log),
+        store: None,
+    },
+    Format {
+        name: "BinStorage",
+        packages: &[BUILTIN],
+        arguments: "converter",
+        doc: "Pig's binary rows, which keep every value and its type but not the names. The argument is ignored.",
+        example: "STORE visits INTO 'out' USING BinStorage();",
+        load: from!(BinStorage::new),
+        store: from!(BinStorage::new),
+    },
+    Format {
+        name: "AvroStorage",
+        packages: &[BUILTIN],
+        arguments: "schema or record name, options",
+        doc: "Avro files, with their schema or with the Avro schema of the argument. Options: `-schemafile PATH`, \
+              `-examplefile PATH` and `-namespace NAME`. As in Pig, a timestamp loads as a long.",
+        example: "birds = LOAD 'birds.avro' USING AvroStorage();",
+        load: from!(|arguments| AvroStorage::new(arguments).map(AvroStorage::into_loader)),
+        store: from!(AvroStorage::new),
+    },
+    Format {
+        name: "AvroStorage",
+        packages: &["org.apache.pig.piggybank.storage.avro"],
+        arguments: "option, value, ...",
+        doc: "Piggybank's AvroStorage, which needs its full name. It takes `schema`, `schema_file`, `schema_uri` or \
+              `same` and a value, or one JSON object of them.",
+        example: "STORE birds INTO 'out' USING org.apache.pig.piggybank.storage.avro.AvroStorage('same', 'birds.avro');",
+        load: from!(|arguments| AvroStorage::piggybank(arguments).map(AvroStorage::into_loader)),
+        store: from!(AvroStorage::piggybank),
+    },
+    Format {
+        name: "ParquetLoader",
+        packages: PARQUET,
+        arguments: "schema",
+        doc: "Parquet files. Only the columns in use are read, and a filter skips row groups by their statistics. \
+              A schema as the argument picks columns by name.",
+        example: "sales = LOAD 'sales.parquet' USING ParquetLoader();",
+        load: from!(Parquet::loader),
+        store: None,
+    },
+    Format {
+        name: "ParquetStorer",
+        packages: PARQUET,
+        arguments: "",
+        doc: "Parquet, packed as `parquet.compression` says: `snappy` by default, `gzip`, `zstd` or `uncompressed`.",
+        example: "STORE sales INTO 'out' USING ParquetStorer();",
+        load: None,
+        store: from!(ParquetStorer::new),
+    },
+    Format {
+        name: "OrcStorage",
+        packages: &[BUILTIN],
+        arguments: "options",
+        doc: "ORC files. Only the columns in use are read. Tuples, bags and maps load, but cannot be stored. \
+              `-c` takes `SNAPPY`, the default, `ZLIB`, `ZSTD` or `NONE`.",
+        example: "sales = LOAD 'sales.orc' USING OrcStorage();",
+        load: from!(OrcStorage::loader),
+        store: from!(OrcStorage::new),
     },
 ];

@@ -1,6 +1,12 @@
 //! The loaders and storers.
 
+pub mod avro;
+pub mod bin_storage;
 pub mod csv;
+pub mod orc;
+pub mod parquet;
+pub mod regex;
+mod typed;
 pub mod fixed_width;
 pub mod json;
 pub mod multi_storage;

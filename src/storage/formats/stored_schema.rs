@@ -9,25 +9,41 @@ use crate::storage::output::Staging;
 use crate::storage::text::Delimiter;
 use crate::storage::{Location, Target};
 use crate::types::{Field, Schema, Type};
+use number::*;
 
 const SCHEMA_FILE: &str = ".pig_schema";
 
 /// Pig's numbers for its types. BinStorage uses them too.
-pub const SIMPLE_TYPES: [(u8, Type); 10] = [
-    (5, Type::Boolean),
-    (10, Type::Int),
-    (15, Type::Long),
-    (20, Type::Float),
-    (25, Type::Double),
-    (30, Type::DateTime),
-    (50, Type::Bytearray),
-    (55, Type::Chararray),
-    (65, Type::BigInteger),
-    (70, Type::BigDecimal),
+pub mod number {
+    pub const NULL: u8 = 1;
+    pub const BOOLEAN: u8 = 5;
+    pub const INT: u8 = 10;
+    pub const LONG: u8 = 15;
+    pub const FLOAT: u8 = 20;
+    pub const DOUBLE: u8 = 25;
+    pub const DATETIME: u8 = 30;
+    pub const BYTEARRAY: u8 = 50;
+    pub const CHARARRAY: u8 = 55;
+    pub const LONG_CHARARRAY: u8 = 60;
+    pub const BIG_INTEGER: u8 = 65;
+    pub const BIG_DECIMAL: u8 = 70;
+    pub const MAP: u8 = 100;
+    pub const TUPLE: u8 = 110;
+    pub const BAG: u8 = 120;
+}
+
+const SIMPLE_TYPES: [(u8, Type); 10] = [
+    (BOOLEAN, Type::Boolean),
+    (INT, Type::Int),
+    (LONG, Type::Long),
+    (FLOAT, Type::Float),
+    (DOUBLE, Type::Double),
+    (DATETIME, Type::DateTime),
+    (BYTEARRAY, Type::Bytearray),
+    (CHARARRAY, Type::Chararray),
+    (BIG_INTEGER, Type::BigInteger),
+    (BIG_DECIMAL, Type::BigDecimal),
 ];
-pub const MAP: u8 = 100;
-pub const TUPLE: u8 = 110;
-pub const BAG: u8 = 120;
 
 /// The schema in the first of the location's folders that has one.
 pub fn read(location: &Location) -> Result<Option<Schema>> {

@@ -21,7 +21,7 @@ thread_local! {
     static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// Whole records. The last ends with a line end, and [`PAD`] zeros follow it.
+/// Whole records. In text the last ends with a line end, and [`PAD`] zeros follow it.
 pub struct Chunk {
     pub bytes: Vec<u8>,
     pub content: Range<usize>,
@@ -34,11 +34,11 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    fn new(mut bytes: Vec<u8>, mut content: Range<usize>, base: u64) -> Option<Self> {
+    fn new(mut bytes: Vec<u8>, mut content: Range<usize>, base: u64, is_text: bool) -> Option<Self> {
         let is_first = base == 0 && content.start == PAD;
         content.start += if is_first { mark_length(&bytes[content.clone()]) } else { 0 };
         grow(&mut bytes, content.end);
-        if !matches!(bytes[content.clone()].last()?, b'\n' | b'\r') {
+        if !matches!(bytes[content.clone()].last()?, b'\n' | b'\r') && is_text {
             bytes[content.end] = b'\n';
             content.end += 1;
         }
@@ -48,7 +48,7 @@ impl Chunk {
 
     /// A first chunk that holds a copy of `text`. `None` if that is empty.
     pub fn of(text: &[u8]) -> Option<Self> {
-        Self::new([&[0; PAD], text].concat(), PAD..PAD + text.len(), 0)
+        Self::new([&[0; PAD], text].concat(), PAD..PAD + text.len(), 0, true)
     }
 
     /// The lines that start in a range of a plain file, if any do.
@@ -70,7 +70,7 @@ impl Chunk {
                 return Ok(None);
             };
             if let Some(end) = line_after(limit - 1) {
-                return Ok(Self::new(bytes, start..end, base));
+                return Ok(Self::new(bytes, start..end, base, true));
             }
             if overhang >= MAX_RECORD {
                 let start = memrchr2(b'\n', b'\r', &bytes[..limit]).map_or(PAD, |end| end + 1);
@@ -130,7 +130,7 @@ impl Chunks {
             grow(&mut bytes, wanted);
             filled += fill(&mut stream, &mut bytes[filled..wanted])?;
             if filled < wanted {
-                return Ok(Chunk::new(bytes, PAD..filled, self.base));
+                return Ok(Chunk::new(bytes, PAD..filled, self.base, !format.is_binary()));
             }
             // The last byte waits: a CR there may be the first half of a line end.
             let start = PAD + if self.base == 0 { mark_length(&bytes[PAD..filled - 1]) } else { 0 };
@@ -140,7 +140,7 @@ impl Chunks {
                 self.stream = Some(stream);
                 let base = self.base;
                 self.base += (end - PAD) as u64;
-                return Ok(Chunk::new(bytes, PAD..end, base));
+                return Ok(Chunk::new(bytes, PAD..end, base, !format.is_binary()));
             }
             if filled - PAD >= MAX_RECORD {
                 let what =

@@ -130,13 +130,10 @@ impl Records for Grid {
     }
 
     fn cut_rows(&self, bytes: &[u8], width: usize, rows: &[u32]) -> Failures {
-        let mut cut = Failures::default();
-        if !matches!(self.rows, Rows::Even(even) if even <= width) {
-            // Empty fields, as after a last delimiter, are no loss.
-            let loses = |row: usize| (width..self.width(row)).any(|field| !self.span(bytes, row, field).is_empty());
-            (0..rows.len()).filter(|index| loses(rows[*index] as usize)).for_each(|index| cut.record(index));
+        match self.rows {
+            Rows::Even(even) if even <= width => Failures::default(),
+            _ => super::cut_rows(self, bytes, width, rows),
         }
-        cut
     }
 }
 

@@ -52,6 +52,11 @@ pub trait TextFormat: Send + Sync {
         None
     }
 
+    /// Whether the file is no text, and so has no encoding and no lines.
+    fn is_binary(&self) -> bool {
+        false
+    }
+
     /// Whether a record may hold line ends, so that only reading from the start tells where one begins.
     fn spans_lines(&self) -> bool {
         false
@@ -106,6 +111,14 @@ pub trait Records {
     fn losses(&self) -> &[Loss] {
         &[]
     }
+}
+
+/// [`Records::cut_rows`] for rows of any width. Empty fields, as after a last delimiter, are no loss.
+pub fn cut_rows(records: &impl Records, bytes: &[u8], width: usize, rows: &[u32]) -> Failures {
+    let mut cut = Failures::default();
+    let loses = |row| (width..records.width(row)).any(|field| !records.span(bytes, row, field).is_empty());
+    (0..rows.len()).filter(|index| loses(rows[*index] as usize)).for_each(|index| cut.record(index));
+    cut
 }
 
 /// A warning about some of a chunk's records.

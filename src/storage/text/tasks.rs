@@ -23,8 +23,9 @@ const FILE_COST: u64 = 4096;
 
 pub fn scan(format: impl TextFormat + 'static, scan: Scan, context: &Arc<Context>) -> Result<Tasks> {
     let block = context.settings.size("snout.block")?.unwrap_or(BLOCK).min(64 << 20);
-    let encoding = TextEncoding::of(&context.settings)?;
-    let places = Arc::new(Places { location: scan.location.clone(), files: scan.files.clone(), encoding });
+    let is_binary = format.is_binary();
+    let encoding = if is_binary { TextEncoding::default() } else { TextEncoding::of(&context.settings)? };
+    let places = Arc::new(Places { location: scan.location.clone(), files: scan.files.clone(), encoding, is_binary });
     let job = Arc::new(Job { format: Box::new(format), scan, context: context.clone(), places, block });
     let mut planner = Planner { job, file: 0, open: None };
     Ok(Box::new(std::iter::from_fn(move || planner.next().transpose())))
@@ -44,13 +45,14 @@ pub struct Places {
     location: Location,
     files: Vec<InputFile>,
     encoding: TextEncoding,
+    is_binary: bool,
 }
 
 impl Places {
     /// The file and line of a byte of text. Slow, since it counts the lines.
     pub fn describe(&self, file: usize, offset: u64) -> String {
         let name = self.location.shown(&self.files[file].path);
-        match self.files[file].line_at(offset, self.encoding) {
+        match (!self.is_binary).then(|| self.files[file].line_at(offset, self.encoding)).flatten() {
             Some(line) => format!("`{name}`, line {line}"),
             None => format!("`{name}`, byte {offset}"),
         }
@@ -62,7 +64,7 @@ impl Job {
     pub fn blame(&self, file: usize, error: anyhow::Error) -> anyhow::Error {
         match error.downcast_ref::<Malformed>() {
             Some(bad) => anyhow!("{}: {bad}", self.places.describe(file, bad.at)),
-            None => self.scan.unreadable(&self.scan.files[file], error),
+            None => self.scan.location.unreadable(&self.scan.files[file], error),
         }
     }
 
