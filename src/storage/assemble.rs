@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::Scan;
 use crate::column::cast::{Failures, cast};
-use crate::runtime::Context;
 use crate::column::{Column, Rows, filter, is_unused, tuples, unused};
+use crate::runtime::Context;
 use crate::types::{Field, Schema, Type};
 
 impl Scan {

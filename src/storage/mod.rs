@@ -19,9 +19,12 @@ use crate::column::{Rows, Tasks};
 use crate::diagnostic::Span;
 use crate::runtime::Context;
 use crate::types::Schema;
+pub use assemble::{became_null, sample};
 pub use input::{InputFile, open_decoded};
 pub use location::Location;
+pub use output::Staging;
 pub use registry::{FORMATS, Format, format, loader, storer};
+pub use text::{Delimiter, Lines};
 
 pub trait Loader: Send + Sync {
     /// The schema that the loader's arguments or its files declare, if any.

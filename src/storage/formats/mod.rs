@@ -3,16 +3,16 @@
 pub mod avro;
 pub mod bin_storage;
 pub mod csv;
-pub mod orc;
-pub mod parquet;
-pub mod regex;
-mod typed;
 pub mod fixed_width;
 pub mod json;
 pub mod multi_storage;
+pub mod orc;
+pub mod parquet;
 pub mod pig_storage;
 mod plain_text;
+pub mod regex;
 mod stored_schema;
+mod typed;
 pub mod xml;
 
 use anyhow::{Context as _, Result, bail, ensure};

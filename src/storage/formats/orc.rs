@@ -31,7 +31,8 @@ impl OrcStorage {
     /// Of Pig's options only the compression matters here. The others tune the file for HDFS.
     pub fn new(arguments: Arguments<'_>) -> Result<Self> {
         let mut words = arguments.or([""])?[0].split_whitespace();
-        let name = words.find(|word| matches!(word.trim_start_matches('-'), "c" | "compress")).and_then(|_| words.next());
+        let name =
+            words.find(|word| matches!(word.trim_start_matches('-'), "c" | "compress")).and_then(|_| words.next());
         let known = [
             ("NONE", None),
             ("ZLIB", Some(CompressionType::Zlib)),
@@ -47,7 +48,11 @@ impl OrcStorage {
 
     pub fn writer(&self, output: Output, schema: &Schema, context: &Arc<Context>) -> Result<Box<dyn Writer>> {
         if let Some((index, nested)) = schema.iter().enumerate().find(|(_, field)| field.ty.is_complex()) {
-            bail!("OrcStorage cannot store `{}`, which is a {}; ParquetStorer can", nested.label(index), nested.ty.keyword());
+            bail!(
+                "OrcStorage cannot store `{}`, which is a {}; ParquetStorer can",
+                nested.label(index),
+                nested.ty.keyword()
+            );
         }
         let without_views = |field: &Arc<FileField>| match field.data_type() {
             DataType::Utf8View => field.as_ref().clone().with_data_type(DataType::Utf8),
@@ -81,10 +86,12 @@ impl Container for OrcStorage {
         let ranges = Ranges::new(source);
         let file = open(ranges.clone())?;
         let (fields, root) = (file.schema().fields().clone(), file.file_metadata().root_data_type());
-        let names: Vec<_> = request.names.iter().filter_map(|name| Some(fields[import::named(&fields, name)?].name())).collect();
+        let names: Vec<_> =
+            request.names.iter().filter_map(|name| Some(fields[import::named(&fields, name)?].name())).collect();
         let mask = ProjectionMask::named_roots(root, &names);
         let sections = file.file_metadata().stripe_metadatas().iter().map(|stripe| {
-            let (ranges, mask, start, size) = (ranges.clone(), mask.clone(), stripe.offset() as usize, stripe.data_length());
+            let (ranges, mask, start, size) =
+                (ranges.clone(), mask.clone(), stripe.offset() as usize, stripe.data_length());
             Ok(Box::new(move || {
                 ranges.source.count_progress(size);
                 let stripe = open(ranges)?.with_projection(mask).with_file_byte_range(start..start + 1);
@@ -126,7 +133,9 @@ impl Writer for OrcWriter {
     fn encode(&self, rows: &Rows) -> Result<Append<'_>> {
         let batch = export::batch(rows, &self.row_type, &self.columns, &self.context)?;
         // Sending fails only if the thread has stopped, and then its error says why.
-        Ok(Box::new(|| if self.sender.as_ref().is_some_and(|to| to.send(batch).is_ok()) { Ok(()) } else { self.join() }))
+        Ok(Box::new(
+            || if self.sender.as_ref().is_some_and(|to| to.send(batch).is_ok()) { Ok(()) } else { self.join() },
+        ))
     }
 
     fn finish(&mut self) -> Result<()> {

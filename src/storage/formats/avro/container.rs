@@ -23,7 +23,7 @@ impl Header {
     pub fn read(file: &mut dyn BufRead) -> Result<Self> {
         ensure!(read_array(file).is_ok_and(|magic| magic == *MAGIC), "it is not an Avro file");
         let (mut schema, mut codec) = (Vec::new(), "null".into());
-        while let count @ (..0 | 1..) = read_long(file)? {
+        while let Some(count) = Some(read_long(file)?).filter(|count| *count != 0) {
             // A negative count has the size in bytes after it.
             if count < 0 {
                 read_long(file)?;

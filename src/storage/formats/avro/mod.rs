@@ -72,7 +72,11 @@ impl AvroStorage {
             [only] if only.trim_start().starts_with('{') => {
                 let options: serde_json::Map<String, Json> = serde_json::from_str(only)?;
                 let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), String::from);
-                options.into_iter().filter(|(name, _)| !is_switch(name)).flat_map(|(name, value)| [name, text(value)]).collect()
+                options
+                    .into_iter()
+                    .filter(|(name, _)| !is_switch(name))
+                    .flat_map(|(name, value)| [name, text(value)])
+                    .collect()
             }
             words => words.iter().filter(|word| !is_switch(&word.to_lowercase())).cloned().collect(),
         };
@@ -158,7 +162,8 @@ impl AvroStorage {
 
 fn reader(bytes: Vec<u8>, wanted: Option<&Json>, columns: Option<Vec<usize>>) -> Result<Reader<Cursor<Vec<u8>>>> {
     let builder = ReaderBuilder::new().with_batch_size(BATCH_ROWS);
-    let builder = wanted.into_iter().fold(builder, |with, schema| with.with_reader_schema(AvroSchema::new(schema.to_string())));
+    let builder =
+        wanted.into_iter().fold(builder, |with, schema| with.with_reader_schema(AvroSchema::new(schema.to_string())));
     Ok(columns.into_iter().fold(builder, ReaderBuilder::with_projection).build(Cursor::new(bytes))?)
 }
 

@@ -13,7 +13,8 @@ pub fn record(name: &str, schema: &Schema, taken: &mut Vec<String>) -> Json {
     }
     taken.push(name.clone());
     let fields = column_names(schema).into_iter().zip(schema.iter());
-    let fields = fields.map(|(name, field)| json!({"name": avro_name(&name), "type": nullable(&name, &field.ty, taken)}));
+    let fields =
+        fields.map(|(name, field)| json!({"name": avro_name(&name), "type": nullable(&name, &field.ty, taken)}));
     json!({"type": "record", "name": name, "fields": fields.collect::<Json>()})
 }
 
@@ -46,7 +47,8 @@ pub fn without_logical_types(schema: &mut Json) {
         Json::Array(items) => items.iter_mut().for_each(without_logical_types),
         Json::Object(entries) => {
             entries.remove("logicalType");
-            let nested = entries.iter_mut().filter(|(key, _)| matches!(key.as_str(), "type" | "fields" | "items" | "values"));
+            let nested =
+                entries.iter_mut().filter(|(key, _)| matches!(key.as_str(), "type" | "fields" | "items" | "values"));
             nested.for_each(|(_, inner)| without_logical_types(inner));
         }
         _ => {}

@@ -60,7 +60,8 @@ impl Loader for BinStorage {
 fn common_type(values: &[&Value]) -> Type {
     let values: Vec<&Value> = values.iter().copied().filter(|value| !value.is_null()).collect();
     let outer = values.first().map_or(Type::Bytearray, |value| value.outer_type());
-    let lists = values.iter().map(|value| if let Value::Tuple(items) | Value::Bag(items) = value { &items[..] } else { &[] });
+    let lists =
+        values.iter().map(|value| if let Value::Tuple(items) | Value::Bag(items) = value { &items[..] } else { &[] });
     let width = lists.clone().next().map_or(0, <[Value]>::len);
     match outer {
         _ if values.iter().any(|value| value.outer_type() != outer) => Type::Bytearray,
@@ -102,7 +103,8 @@ impl TextFormat for BinStorage {
     }
 
     fn last_record_end(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
-        let next = |at: &usize| Some(at + ROW_MARK.len() + datum::length(bytes[*at..range.end].strip_prefix(&ROW_MARK)?)?);
+        let next =
+            |at: &usize| Some(at + ROW_MARK.len() + datum::length(bytes[*at..range.end].strip_prefix(&ROW_MARK)?)?);
         let last = std::iter::successors(next(&range.start), next).last();
         // What is no row at all goes to `split`, which says so.
         last.or((range.len() > ROW_MARK.len() && !bytes[range.start..].starts_with(&ROW_MARK)).then_some(range.end))
@@ -138,11 +140,21 @@ impl Records for BinRows {
         text::cut_rows(self, bytes, width, rows)
     }
 
-    fn convert(&self, parser: Parser<'_>, _: usize, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        _: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
         let bytes = parser.text.bytes();
         let all_are = |number| spans.iter().all(|span| span.is_empty() || bytes[span.start as usize] == number);
         let after = |head| -> Vec<Span> {
-            spans.iter().map(|span| span.nonempty().map_or(*span, |span| Span { start: span.start + head, ..span })).collect()
+            spans
+                .iter()
+                .map(|span| span.nonempty().map_or(*span, |span| Span { start: span.start + head, ..span }))
+                .collect()
         };
         Ok(match ty {
             Type::Int if all_are(type_number(ty)) => numbers::<Int32Type, 4>(bytes, spans, i32::from_be_bytes),
@@ -151,8 +163,11 @@ impl Records for BinRows {
             Type::Chararray if all_are(number::CHARARRAY) => parser.column(&after(3), ty, failures)?,
             _ if all_are(number::BYTEARRAY) => parser.column(&after(5), ty, failures)?,
             _ => {
-                let read = |span: &Span| span.nonempty().map_or(Ok(Value::Null), |span| datum::read(&mut &bytes[span.range()], 0));
-                let placed = |span: &Span| read(span).map_err(|error| Malformed::new(span.start as usize, error.to_string()));
+                let read = |span: &Span| {
+                    span.nonempty().map_or(Ok(Value::Null), |span| datum::read(&mut &bytes[span.range()], 0))
+                };
+                let placed =
+                    |span: &Span| read(span).map_err(|error| Malformed::new(span.start as usize, error.to_string()));
                 let values = spans.iter().map(placed).collect::<Result<Vec<_>, _>>()?;
                 cast(&from_values(&Type::Bytearray, &values)?, &Type::Bytearray, ty, parser.context, failures)?
             }
@@ -160,7 +175,11 @@ impl Records for BinRows {
     }
 }
 
-fn numbers<T: ArrowPrimitiveType, const N: usize>(bytes: &[u8], spans: &[Span], read: fn([u8; N]) -> T::Native) -> Column {
+fn numbers<T: ArrowPrimitiveType, const N: usize>(
+    bytes: &[u8],
+    spans: &[Span],
+    read: fn([u8; N]) -> T::Native,
+) -> Column {
     let values = spans.iter().map(|span| read(load(bytes, span.start as usize + 1))).collect();
     let valid = arrow_buffer::BooleanBuffer::collect_bool(spans.len(), |row| !spans[row].is_empty());
     Arc::new(PrimitiveArray::<T>::new(values, Some(valid.into())))
@@ -169,7 +188,8 @@ fn numbers<T: ArrowPrimitiveType, const N: usize>(bytes: &[u8], spans: &[Span], 
 impl Storer for BinStorage {
     fn create(&self, target: Target, _: &Arc<Context>) -> Result<Box<dyn Writer>> {
         let row_type = Type::Tuple(target.schema.clone());
-        Output::folder(&target, false, "", None)?.writer(b"", Box::new(move |rows, out| write_rows(rows, &row_type, out)))
+        Output::folder(&target, false, "", None)?
+            .writer(b"", Box::new(move |rows, out| write_rows(rows, &row_type, out)))
     }
 }
 
@@ -189,7 +209,9 @@ fn write_rows(rows: &Rows, row_type: &Type, out: &mut Vec<u8>) -> Result<()> {
                 Cells::Int(numbers) => datum::write_fixed(number::INT, numbers[row].to_be_bytes(), out),
                 Cells::Long(numbers) => datum::write_fixed(number::LONG, numbers[row].to_be_bytes(), out),
                 Cells::Double(numbers) => datum::write_fixed(number::DOUBLE, numbers[row].to_be_bytes(), out),
-                Cells::Text(views, _) => datum::write_text(views[row] as u32 as usize, out, |out| field.print(row, out)),
+                Cells::Text(views, _) => {
+                    datum::write_text(views[row] as u32 as usize, out, |out| field.print(row, out))
+                }
                 _ => datum::write(&value_at(&columns[index], row_type.member(index), row), out),
             }
         }

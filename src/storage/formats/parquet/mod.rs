@@ -45,7 +45,11 @@ impl Container for Parquet {
         let mut sections = Vec::new();
         for (index, group) in metadata.metadata().row_groups().iter().enumerate() {
             let size = group.compressed_size() as u64;
-            if request.bounds.iter().any(|(name, bound)| rules_out(&metadata, group, name, bound, context) == Some(true)) {
+            if request
+                .bounds
+                .iter()
+                .any(|(name, bound)| rules_out(&metadata, group, name, bound, context) == Some(true))
+            {
                 ranges.source.count_progress(size);
                 continue;
             }
@@ -82,12 +86,19 @@ fn read_group(ranges: &Ranges, metadata: ArrowReaderMetadata, mask: ProjectionMa
 }
 
 /// Whether the group's least and greatest value show that none meets the bound. `None` if they are not known.
-fn rules_out(metadata: &ArrowReaderMetadata, group: &RowGroupMetaData, name: &str, bound: &Bound, context: &Context) -> Option<bool> {
+fn rules_out(
+    metadata: &ArrowReaderMetadata,
+    group: &RowGroupMetaData,
+    name: &str,
+    bound: &Bound,
+    context: &Context,
+) -> Option<bool> {
     let statistics = StatisticsConverter::try_new(name, metadata.schema(), metadata.parquet_schema()).ok()?;
     // Old writers compared text as signed bytes.
     let is_old = group.column(statistics.parquet_column_index()?).statistics()?.is_min_max_deprecated();
     let (field, ty) = (statistics.arrow_field(), import::type_of(statistics.arrow_field()));
-    let value = |array| Some(value_at(&import::column(&array, field, &ty, context, &mut Failures::default()).ok()?, &ty, 0));
+    let value =
+        |array| Some(value_at(&import::column(&array, field, &ty, context, &mut Failures::default()).ok()?, &ty, 0));
     let least = value(statistics.row_group_mins([group]).ok()?)?;
     let greatest = value(statistics.row_group_maxes([group]).ok()?)?;
     let compare = |stored: &Value, limit: &Value| match (stored, limit) {

@@ -57,7 +57,8 @@ pub fn writer(output: Output, schema: &Schema, context: &Arc<Context>) -> Result
         .build();
     let columns = Arc::new(FileSchema::new(export::fields(schema)));
     let writer = ArrowWriter::try_new(output.part, columns.clone(), Some(properties));
-    let (file, factory) = writer.and_then(ArrowWriter::into_serialized_writer).map_err(|error| reworded(error.into()))?;
+    let (file, factory) =
+        writer.and_then(ArrowWriter::into_serialized_writer).map_err(|error| reworded(error.into()))?;
     let groups = Groups { file, factory, gathered: Vec::new(), rows: 0, bytes: 0, encoding: VecDeque::new() };
     let (row_type, context) = (Type::Tuple(Some(schema.clone())), context.clone());
     Ok(Box::new(ParquetWriter { staging: output.staging, groups: Mutex::new(groups), columns, row_type, context }))
@@ -82,7 +83,8 @@ struct Groups {
 
 impl Writer for ParquetWriter {
     fn encode(&self, rows: &Rows) -> Result<Append<'_>> {
-        let (batch, bytes) = (export::batch(&compact(rows)?, &self.row_type, &self.columns, &self.context)?, byte_size(rows));
+        let (batch, bytes) =
+            (export::batch(&compact(rows)?, &self.row_type, &self.columns, &self.context)?, byte_size(rows));
         Ok(Box::new(move || {
             let mut groups = self.groups.lock();
             (groups.rows, groups.bytes) = (groups.rows + batch.num_rows(), groups.bytes + bytes);
@@ -115,7 +117,8 @@ impl Groups {
     fn end_group(&mut self, running: usize) -> Result<()> {
         let batches = std::mem::take(&mut self.gathered);
         if std::mem::take(&mut self.rows) > 0 {
-            let writers = self.factory.create_column_writers(self.file.flushed_row_groups().len() + self.encoding.len())?;
+            let writers =
+                self.factory.create_column_writers(self.file.flushed_row_groups().len() + self.encoding.len())?;
             let encode = move || encode_group(batches, writers);
             self.encoding.push_back(std::thread::Builder::new().name("parquet".into()).spawn(encode)?);
         }

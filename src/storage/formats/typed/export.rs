@@ -51,15 +51,19 @@ pub fn batch(rows: &Rows, row_type: &Type, schema: &SchemaRef, context: &Context
 }
 
 fn members(tuples: &Column, ty: &Type, fields: &Fields, context: &Context) -> Result<Vec<ArrayRef>> {
-    let width = ty.schema().map_or_else(|| Lists::of(tuples).offsets.lengths().max().unwrap_or(0), |schema| schema.len());
+    let width =
+        ty.schema().map_or_else(|| Lists::of(tuples).offsets.lengths().max().unwrap_or(0), |schema| schema.len());
     ensure!(width <= fields.len(), "a row has {width} fields, and the file's schema only {}", fields.len());
     let convert = |(index, field): (usize, &Arc<FileField>)| {
         let array = array(&member(tuples, index)?, ty.member(index), field, context)?;
-        let is_complete = field.is_nullable() || array.data_type().is_null() || array.null_count() == tuples.null_count();
+        let is_complete =
+            field.is_nullable() || array.data_type().is_null() || array.null_count() == tuples.null_count();
         ensure!(is_complete, "it is null, which the file's schema does not allow");
         Ok(array)
     };
-    let named = |(index, field): (usize, _)| convert((index, field)).with_context(|| format!("cannot store `{}`", field.name()));
+    let named = |(index, field): (usize, _)| {
+        convert((index, field)).with_context(|| format!("cannot store `{}`", field.name()))
+    };
     fields.iter().enumerate().map(named).collect()
 }
 
@@ -94,13 +98,18 @@ fn array(column: &Column, ty: &Type, field: &FileField, context: &Context) -> Re
             let (wanted, mut failures) = (type_of(field), Failures::default());
             let converted = cast(column, ty, &wanted, context, &mut failures)?;
             ensure!(failures.count == 0, "a value is not of type {}", wanted.keyword());
-            if wanted.is_complex() { array(&converted, &wanted, field, context)? } else { simple(&converted, &wanted, own, context)? }
+            if wanted.is_complex() {
+                array(&converted, &wanted, field, context)?
+            } else {
+                simple(&converted, &wanted, own, context)?
+            }
         }
     })
 }
 
 fn simple(column: &Column, ty: &Type, own: &DataType, context: &Context) -> Result<ArrayRef> {
-    let strictly = |array: &dyn Array, to| cast_with_options(array, to, &CastOptions { safe: false, ..Default::default() });
+    let strictly =
+        |array: &dyn Array, to| cast_with_options(array, to, &CastOptions { safe: false, ..Default::default() });
     Ok(match (ty, own) {
         (Type::DateTime, DataType::Timestamp(_, zone)) => {
             let millis = column.as_primitive::<Int64Type>().unary(|cell| DateTime::from_packed(cell).millis());
@@ -110,7 +119,9 @@ fn simple(column: &Column, ty: &Type, own: &DataType, context: &Context) -> Resu
         (Type::BigInteger | Type::BigDecimal, _) => {
             strictly(&cast(column, ty, &Type::Chararray, context, &mut Failures::default())?, own)?
         }
-        (Type::Bytearray, DataType::FixedSizeBinary(_)) => strictly(&simple(column, ty, &DataType::Binary, context)?, own)?,
+        (Type::Bytearray, DataType::FixedSizeBinary(_)) => {
+            strictly(&simple(column, ty, &DataType::Binary, context)?, own)?
+        }
         (Type::Bytearray, _) => strictly(&plain_bytes(column), own)?,
         _ => strictly(column, own)?,
     })

@@ -30,7 +30,9 @@ pub fn type_of(field: &FileField) -> Type {
     use DataType::*;
     match (field.data_type(), field.metadata().get(PIG_TYPE).map(String::as_str)) {
         (UInt64, _) | (_, Some("biginteger")) => Type::BigInteger,
-        (Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..), _) | (_, Some("bigdecimal")) => Type::BigDecimal,
+        (Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..), _) | (_, Some("bigdecimal")) => {
+            Type::BigDecimal
+        }
         (Boolean, _) => Type::Boolean,
         (Int8 | Int16 | Int32 | UInt8 | UInt16, _) => Type::Int,
         (Int64 | UInt32, _) => Type::Long,
@@ -42,7 +44,9 @@ pub fn type_of(field: &FileField) -> Type {
         (Struct(members), _) => Type::Tuple(Some(schema(members))),
         (Map(entry, _), _) => Type::map(type_of(entry).member(1).clone()),
         (List(item) | LargeList(item) | FixedSizeList(item, _), _) => match type_of(item) {
-            ty @ Type::Tuple(_) => Type::Bag(Arc::new(Field { name: item.metadata().get(AVRO_NAME_METADATA_KEY).cloned(), ty })),
+            ty @ Type::Tuple(_) => {
+                Type::Bag(Arc::new(Field { name: item.metadata().get(AVRO_NAME_METADATA_KEY).cloned(), ty }))
+            }
             other => Type::bag(Some(vec![Field::unnamed(other)].into())),
         },
         _ => Type::Chararray,
@@ -50,7 +54,13 @@ pub fn type_of(field: &FileField) -> Type {
 }
 
 /// The array as a column of `ty`. The members of tuples are matched by name, if any name matches.
-pub fn column(array: &ArrayRef, field: &FileField, ty: &Type, context: &Context, failures: &mut Failures) -> Result<Column> {
+pub fn column(
+    array: &ArrayRef,
+    field: &FileField,
+    ty: &Type,
+    context: &Context,
+    failures: &mut Failures,
+) -> Result<Column> {
     match (array.data_type(), ty) {
         (DataType::Null, _) => Ok(nulls(ty, array.len())),
         (DataType::Struct(fields), Type::Tuple(Some(schema))) => {
@@ -68,7 +78,12 @@ pub fn column(array: &ArrayRef, field: &FileField, ty: &Type, context: &Context,
         }
         (DataType::Map(entry, _), Type::Map(_)) => {
             let map = array.as_map();
-            let list = ListArray::try_new(entry.clone(), map.offsets().clone(), Arc::new(map.entries().clone()), map.nulls().cloned())?;
+            let list = ListArray::try_new(
+                entry.clone(),
+                map.offsets().clone(),
+                Arc::new(map.entries().clone()),
+                map.nulls().cloned(),
+            )?;
             items(&(Arc::new(list) as ArrayRef), entry, &ty.element(), context, failures)
         }
         (DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _), Type::Bag(tuple)) => {
@@ -86,7 +101,13 @@ pub fn column(array: &ArrayRef, field: &FileField, ty: &Type, context: &Context,
 }
 
 /// Lists, with their items as tuples.
-fn items(list: &ArrayRef, item: &FileField, tuple: &Type, context: &Context, failures: &mut Failures) -> Result<Column> {
+fn items(
+    list: &ArrayRef,
+    item: &FileField,
+    tuple: &Type,
+    context: &Context,
+    failures: &mut Failures,
+) -> Result<Column> {
     let mut parts = Lists::of(list);
     let is_null = |row| parts.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
     if parts.ranges().enumerate().any(|(row, range)| is_null(row) && !range.is_empty()) {
@@ -131,9 +152,13 @@ fn simple(array: &ArrayRef, ty: &Type, context: &Context, failures: &mut Failure
             (array.null_count()..packed.null_count()).for_each(|_| failures.record(0));
             Ok(Arc::new(packed))
         }
-        (Type::Bytearray, DataType::FixedSizeBinary(_)) => simple(&arrow_cast::cast(array, &DataType::Binary)?, ty, context, failures),
+        (Type::Bytearray, DataType::FixedSizeBinary(_)) => {
+            simple(&arrow_cast::cast(array, &DataType::Binary)?, ty, context, failures)
+        }
         (Type::Bytearray, _) => Ok(escaped(arrow_cast::cast(array, &DataType::BinaryView)?)),
-        (Type::Chararray, own) if !arrow_cast::can_cast_types(own, &DataType::Utf8View) => bail!("it has a column of type {own}"),
+        (Type::Chararray, own) if !arrow_cast::can_cast_types(own, &DataType::Utf8View) => {
+            bail!("it has a column of type {own}")
+        }
         _ => Ok(arrow_cast::cast(array, &data_type(ty))?),
     }
 }

@@ -109,9 +109,10 @@ impl Job {
         while let Some(batch) = guarded(|| batches.next().transpose()).map_err(blame)? {
             self.context.check_cancelled()?;
             let schema = self.scan.schema.as_ref().unwrap_or(&self.stored);
-            let rows = self.scan.assemble_stored(&self.stored, batch.num_rows(), &self.context, &mut |field, rows| {
-                self.column(&batch, field, schema, rows, place).map_err(blame)
-            })?;
+            let rows =
+                self.scan.assemble_stored(&self.stored, batch.num_rows(), &self.context, &mut |field, rows| {
+                    self.column(&batch, field, schema, rows, place).map_err(blame)
+                })?;
             if !rows.is_empty() {
                 emit(rows)?;
             }
@@ -119,7 +120,14 @@ impl Job {
         Ok(())
     }
 
-    fn column(&self, batch: &RecordBatch, field: usize, schema: &Schema, rows: &[u32], place: (usize, u64)) -> Result<Column> {
+    fn column(
+        &self,
+        batch: &RecordBatch,
+        field: usize,
+        schema: &Schema,
+        rows: &[u32],
+        place: (usize, u64),
+    ) -> Result<Column> {
         let (stored, wanted) = (self.stored.get(field), &schema[field].ty);
         let found = stored.and_then(|stored| import::named(batch.schema_ref().fields(), &stored.label(field)));
         let (Some(stored), Some(index)) = (stored, found) else { return Ok(nulls(wanted, rows.len())) };

@@ -27,7 +27,8 @@ impl Ranges {
     }
 
     fn held_from(&self, start: u64) -> Option<Bytes> {
-        let (place, bytes) = self.held.iter().find(|(place, bytes)| (*place..place + bytes.len() as u64).contains(&start))?;
+        let (place, bytes) =
+            self.held.iter().find(|(place, bytes)| (*place..place + bytes.len() as u64).contains(&start))?;
         Some(bytes.slice((start - place) as usize..))
     }
 
