@@ -30,7 +30,7 @@ impl Scope<'_> {
                 |end: &Option<_>| end.as_ref().map(|column| self.index(self.schema.as_ref(), column)).transpose();
             let first = index(first)?.unwrap_or(0);
             match index(last)?.map(|last| last + 1).or(self.schema.as_ref().map(|schema| schema.len())) {
-                Some(end) if end <= first => {
+                Some(end) if end <= first && last.is_some() => {
                     bail!(
                         Diagnostic::error(span, "this range runs backwards").with_hint("name the earlier field first")
                     )
@@ -55,6 +55,9 @@ impl Scope<'_> {
     }
 
     pub fn call(&self, name: &Name, arguments: &[ast::Expr], span: &Span) -> Result<Named> {
+        let whole_row = [Spanned::new(ast::ExprKind::Range(None, None), span)];
+        let arguments =
+            if arguments.is_empty() && self.checker.catalog.takes_row(name) { &whole_row } else { arguments };
         match fixed(self.parts(arguments)?, span) {
             Ok(arguments) => self.apply(name, &arguments, false, span),
             Err(open) => self.apply(name, &[open.into()], true, span),

@@ -1,14 +1,13 @@
 //! FLATTEN, and the fields that it gives.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
+use super::internal_call;
 use super::scope::{Named, prefixed};
 use super::typing::{declare, fit};
-use crate::builtins::{Function, Kernel};
+use crate::builtins::Kernel;
 use crate::column::{self, Column};
-use crate::plan::{Expr, ExprKind};
+use crate::plan::Expr;
 use crate::runtime::Context;
 use crate::syntax::ast::Spanned;
 use crate::types::{Field, Schema, Type, Value};
@@ -25,7 +24,8 @@ pub fn flatten(value: &Named, declared: Option<&Spanned<Schema>>) -> Result<Opti
         // A key is what most scripts flatten, and is no bag.
         Type::Bytearray if prefix != Some("group") => {
             let schema = declared.map_or_else(|| vec![value.field()].into(), |declared| declared.value.clone());
-            return Ok(Some((fit(&as_bag(expr), &Type::bag(Some(schema.clone()))), Some(schema))));
+            let rows = internal_call("rows_of", AsBag, vec![expr.clone()], Type::bag(None));
+            return Ok(Some((fit(&rows, &Type::bag(Some(schema.clone()))), Some(schema))));
         }
         _ => return Ok(None),
     };
@@ -46,20 +46,8 @@ pub fn flatten(value: &Named, declared: Option<&Spanned<Schema>>) -> Result<Opti
     Ok(Some((fit(expr, &ty), Some(schema))))
 }
 
-/// A bytearray may turn out to hold a bag, as a value of a map read from JSON does.
-fn as_bag(untyped: &Expr) -> Expr {
-    let function = Function {
-        name: "rows_of".into(),
-        params: vec![Type::Bytearray],
-        returns: Field::unnamed(Type::bag(None)),
-        kernel: Arc::new(AsBag),
-        volatile: false,
-        aggregate: None,
-    };
-    ExprKind::Call(Arc::new(function), vec![untyped.clone()]).typed(Type::bag(None), &untyped.span)
-}
-
-/// Gives the rows that FLATTEN makes of each value.
+/// Gives the rows that FLATTEN makes of each value. A bytearray may turn out to hold a bag, as a
+/// value of a map read from JSON does.
 struct AsBag;
 
 impl Kernel for AsBag {

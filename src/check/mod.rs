@@ -8,6 +8,7 @@ mod cube;
 mod expr;
 mod flatten;
 mod generate;
+mod internal;
 mod keyed;
 mod nested;
 mod operator;
@@ -27,6 +28,7 @@ use crate::plan::{Load, Node, Operator, Relation, Streamer};
 use crate::syntax::ast::{self, Name, RelationKind, Spanned};
 use crate::types::{FunctionSpec, Schema, Value};
 pub use aliases::{Alias, Aliases};
+pub use internal::internal_call;
 
 /// How many steps may lie between a LOAD and an alias. Plans are walked by recursion.
 pub const MAX_PLAN_DEPTH: usize = 10_000;
@@ -35,6 +37,11 @@ pub const MAX_PLAN_DEPTH: usize = 10_000;
 pub trait Catalog {
     /// Fits a function to a call. See [`CallSite`](crate::builtins::CallSite) for `spread`.
     fn function(&self, name: &Name, arguments: &[Argument], spread: bool) -> Result<Function>;
+
+    /// Whether a call with no arguments passes the whole row, as one of a Java function does.
+    fn takes_row(&self, _function: &Name) -> bool {
+        false
+    }
 
     fn load(&self, path: &Name, using: Option<&Spanned<FunctionSpec>>) -> Result<Load>;
 

@@ -2,11 +2,14 @@
 
 use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 
 use super::{Flow, Mode, Session};
 use crate::diagnostic::Span;
-use crate::syntax::ast::{Name, Verb};
+use crate::explore::{Screen, help};
+use crate::syntax::ast::{Inspection, Name, Verb};
+
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 impl Session {
     pub(super) fn command(&mut self, verb: Verb, words: &[Name], span: &Span) -> Result<Flow> {
@@ -17,15 +20,35 @@ impl Session {
             Verb::Cd if self.mode == Mode::Check => drop(self.file_command(verb, words)),
             _ if self.mode == Mode::Check => {}
             Verb::History => self.print(self.history.listing(!words.iter().any(|word| word.value == "-n")))?,
-            Verb::Aliases | Verb::Clear | Verb::Explain | Verb::Help | Verb::Illustrate => {
-                bail!("snout cannot do this")
-            }
+            Verb::Aliases => self.list_aliases()?,
+            Verb::Clear => self.print(self.console.screen().map_or("", |_| CLEAR_SCREEN).into())?,
+            Verb::Explain => self.inspect_with_flags(Inspection::Explain, words, span)?,
+            Verb::Illustrate => self.inspect_with_flags(Inspection::Illustrate, words, span)?,
+            Verb::Help => self.print(self.help(words.first().map(|word| word.value.as_str()))?)?,
             _ => {
                 self.finish_waiting()?;
                 self.file_command(verb, words)?;
             }
         }
         Ok(Flow::Continue)
+    }
+
+    fn help(&self, topic: Option<&str>) -> Result<String> {
+        let screen = self.console.screen().unwrap_or(Screen::PAPER);
+        match topic.map(|name| (name, self.definitions.functions.get(name))) {
+            Some((name, Some(spec))) => {
+                let arguments: Vec<String> = spec.arguments.iter().map(|text| crate::syntax::quote(text)).collect();
+                let more = help::help(Some(&spec.name), screen).unwrap_or_default();
+                Ok(format!("DEFINE {name} {}({});\n{more}", spec.name, arguments.join(", ")))
+            }
+            Some((name, None)) => help::help(topic, screen).or_else(|error| match self.knows(name) {
+                true => {
+                    Ok(format!("{name} is a REGISTERed function; DESCRIBE of a FOREACH that calls it shows its type\n"))
+                }
+                false => Err(error),
+            }),
+            None => help::help(None, screen),
+        }
     }
 
     pub(super) fn set(&mut self, key: Option<&str>, value: Option<&str>) -> Result<()> {

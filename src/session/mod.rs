@@ -3,12 +3,14 @@
 //! A script is parsed whole. Its statements are then checked in turn, while STORE, DUMP and their
 //! kin wait in a queue, until a file command or the end of the script needs them done.
 
+mod advice;
 mod arrow;
 mod catalog;
 mod commands;
 mod console;
 mod files;
 mod history;
+mod inspect;
 mod missing;
 mod queue;
 mod scripts;
@@ -24,6 +26,7 @@ use anyhow::{Context as _, Result};
 use crate::check::Aliases;
 use crate::diagnostic::Source;
 use crate::engine::Engine;
+use crate::plan::Relation;
 use crate::runtime::{Context, Settings};
 use crate::storage::Location;
 use crate::syntax::{self, Macros, Parameters};
@@ -62,6 +65,8 @@ pub struct Session {
     /// The macros and scripts that are running, outermost first.
     callers: Vec<String>,
     waiting: Vec<Step>,
+    /// What would have been stored or dumped, had the script not only been checked.
+    checked: Vec<Relation>,
     history: History,
     engine: Engine,
     console: Arc<dyn Console>,
@@ -108,6 +113,7 @@ impl Session {
             imported: HashSet::new(),
             callers: Vec::new(),
             waiting: Vec::new(),
+            checked: Vec::new(),
             history: History::default(),
             engine: Engine::default(),
             console,

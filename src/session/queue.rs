@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Console, Mode, Session};
-use crate::column::Rows;
-use crate::column::print::print_dump;
-use crate::diagnostic::{Span, counted};
-use crate::engine::{Destination, Output, Viewer};
+use super::{Mode, Session};
+use crate::diagnostic::{Located, Span, counted};
+use crate::engine::{Destination, Output};
 use crate::plan::{Operator, Relation, topological};
 use crate::runtime::Context;
-use crate::storage::{Append, Location, Storer};
-use crate::syntax::ast::{self, Statement};
-use crate::types::Type;
+use crate::storage::{Location, Storer};
+use crate::syntax::ast::{self, Inspection, Statement};
 
 pub enum Step {
     Store {
@@ -26,6 +23,13 @@ pub enum Step {
         relation: Relation,
         span: Span,
     },
+    /// An inspection that runs jobs of its own.
+    Look {
+        how: Inspection,
+        name: String,
+        relation: Relation,
+        span: Span,
+    },
     /// Text that must come after the DUMPs above it.
     Print(String),
 }
@@ -33,9 +37,13 @@ pub enum Step {
 impl Step {
     fn relation(&self) -> Option<&Relation> {
         match self {
-            Self::Store { relation, .. } | Self::Dump { relation, .. } => Some(relation),
+            Self::Store { relation, .. } | Self::Dump { relation, .. } | Self::Look { relation, .. } => Some(relation),
             Self::Print(_) => None,
         }
+    }
+
+    fn is_output(&self) -> bool {
+        matches!(self, Self::Store { .. } | Self::Dump { .. })
     }
 
     fn target(&self) -> Option<&Location> {
@@ -46,6 +54,7 @@ impl Step {
 impl Session {
     pub(super) fn wait(&mut self, step: Step) -> Result<()> {
         if self.mode == Mode::Check {
+            self.checked.extend(step.relation().filter(|_| step.is_output()).cloned());
             return Ok(());
         }
         if self.waiting.iter().any(|step| step.target().is_some()) {
@@ -99,9 +108,12 @@ impl Session {
 
     fn finish_first(&mut self, count: usize) -> Result<()> {
         let steps: Vec<Step> = self.waiting.drain(..count).collect();
-        for group in steps.chunk_by(|a, b| a.relation().is_some() && b.relation().is_some()) {
+        for group in steps.chunk_by(|a, b| a.is_output() && b.is_output()) {
             match group {
                 [Step::Print(text)] => self.console.print(text.as_bytes())?,
+                [Step::Look { how, name, relation, span }] => {
+                    self.console.print(self.look(*how, name, relation).at(span)?.as_bytes())?
+                }
                 outputs => self.run_job(outputs)?,
             }
         }
@@ -109,17 +121,21 @@ impl Session {
     }
 
     fn run_job(&self, steps: &[Step]) -> Result<()> {
-        let viewers: Vec<_> =
-            steps.iter().filter_map(Step::relation).map(|relation| self.viewer(relation)).collect::<Result<_>>()?;
-        let outputs = steps.iter().zip(&viewers).filter_map(|(step, viewer)| {
-            let (destination, span) = match step {
-                Step::Store { location, storer, span, .. } => {
-                    (Destination::Store { location: location.clone(), storer: storer.clone() }, span)
+        let viewer = |step: &Step| {
+            if let Step::Dump { relation, .. } = step { self.viewer(relation).map(Some) } else { Ok(None) }
+        };
+        let viewers = steps.iter().map(viewer).collect::<Result<Vec<_>>>()?;
+        let outputs = steps.iter().zip(&viewers).filter_map(|pair| {
+            let (relation, destination, span) = match pair {
+                (Step::Store { relation, location, storer, span }, _) => {
+                    (relation, Destination::Store { location: location.clone(), storer: storer.clone() }, span)
                 }
-                Step::Dump { span, .. } => (Destination::Show(viewer.as_ref()), span),
-                Step::Print(_) => return None,
+                (Step::Dump { span, .. }, Some((relation, viewer))) => {
+                    (relation, Destination::Show(viewer.as_ref()), span)
+                }
+                _ => return None,
             };
-            Some(Output { relation: step.relation()?.clone(), destination, span: span.clone() })
+            Some(Output { relation: relation.clone(), destination, span: span.clone() })
         });
         let outputs: Vec<Output<'_>> = outputs.collect();
         let counts = self.job(|context| self.engine.run(&outputs, context))?;
@@ -136,23 +152,5 @@ impl Session {
         self.console.watch(&context, &mut || result = work(&context));
         self.report(context.take_warnings());
         result
-    }
-
-    fn viewer(&self, relation: &Relation) -> Result<Box<dyn Viewer + '_>> {
-        Ok(Box::new(PlainDump { ty: relation.row_type(), console: self.console.as_ref() }))
-    }
-}
-
-/// DUMP as Pig prints it.
-struct PlainDump<'a> {
-    ty: Type,
-    console: &'a dyn Console,
-}
-
-impl Viewer for PlainDump<'_> {
-    fn view(&self, rows: &Rows) -> Result<Append<'_>> {
-        let mut text = Vec::new();
-        print_dump(rows, &self.ty, &mut text);
-        Ok(Box::new(move || self.console.print(&text)))
     }
 }

@@ -7,10 +7,8 @@ use anyhow::{Result, bail};
 use super::queue::Step;
 use super::{Flow, Mode, Session};
 use crate::check::{Alias, Checker};
-use crate::diagnostic::{Cancelled, Diagnostic, Located, Span};
-use crate::plan::Relation;
-use crate::syntax::ast::{self, Column, ExprKind, Inspection, RelationKind, Spanned, Statement, StatementKind};
-use crate::types::Schema;
+use crate::diagnostic::{Cancelled, Diagnostic, Located};
+use crate::syntax::ast::{Inspection, Statement, StatementKind};
 
 impl Session {
     pub(super) fn queue_all(&mut self, statements: &[Statement]) -> Result<Flow> {
@@ -75,6 +73,7 @@ impl Session {
             StatementKind::Shell(command) => self.shell(command)?,
             StatementKind::Grunt { verb, words } => return self.command(*verb, words, span),
         }
+        self.advise(statement);
         Ok(Flow::Continue)
     }
 
@@ -95,57 +94,4 @@ impl Session {
     pub(super) fn report(&self, warnings: Vec<Diagnostic>) {
         warnings.iter().for_each(|warning| self.console.report(warning));
     }
-
-    fn shows_values(&self) -> bool {
-        matches!(self.mode, Mode::Prompt | Mode::Snippet)
-    }
-
-    fn evaluate(&mut self, expr: &ast::Expr) -> Result<()> {
-        if !self.shows_values() {
-            let error = Diagnostic::error(&expr.span, format!("expected a statement, found `{}`", expr.span.text()));
-            bail!(error.with_hint("only the prompt shows a bare value; a script says DUMP"));
-        }
-        let relation = match &expr.value {
-            ExprKind::Column(Column::Name(alias)) => self.aliases.find(alias, &expr.span)?.relation.clone(),
-            _ => self.check(|checker| checker.evaluation(expr))?,
-        };
-        self.wait(Step::Dump { relation, span: expr.span.clone() })
-    }
-
-    pub(super) fn inspect(&mut self, how: Inspection, input: Option<&ast::Relation>, span: &Span) -> Result<()> {
-        let last = Spanned::new(RelationKind::Last, span);
-        let input = input.unwrap_or(&last);
-        let name = match &input.value {
-            RelationKind::Alias(name) => name.clone(),
-            RelationKind::Last => self.aliases.last(span)?.name.clone(),
-            RelationKind::Operator(_) => "@".into(),
-        };
-        if let Some(schema) = self.inner_schema(&name, &input.span).filter(|_| how == Inspection::Describe) {
-            return self.print(plain_description(&name, schema?.as_ref()));
-        }
-        let relation: Relation = self.check(|checker| checker.relation(input))?;
-        match how {
-            Inspection::Dump => self.wait(Step::Dump { relation, span: span.clone() }),
-            Inspection::Describe => self.print(plain_description(&name, relation.schema.as_ref())),
-            Inspection::Explain => {
-                self.print(crate::engine::explain(&[relation], crate::engine::ExplainFormat::Text, &*self.context()?)?)
-            }
-            _ => bail!("snout cannot do this"),
-        }
-    }
-
-    /// The schema of `alias::inner`, if the name has that form.
-    fn inner_schema(&self, name: &str, span: &Span) -> Option<Result<Option<Schema>>> {
-        let (outer, inner) = name.split_once("::").filter(|_| self.aliases.get(name).is_none())?;
-        Some(self.aliases.find(outer, span).and_then(|alias| {
-            let found = alias.inner.iter().rfind(|(name, _)| name == inner).map(|(_, schema)| schema.clone());
-            found.ok_or_else(|| {
-                Diagnostic::error(span, format!("the FOREACH of `{outer}` names no bag `{inner}`")).into()
-            })
-        }))
-    }
-}
-
-fn plain_description(name: &str, schema: Option<&Schema>) -> String {
-    schema.map_or_else(|| format!("Schema for {name} unknown.\n"), |schema| format!("{name}: {{{schema}}}\n"))
 }

@@ -1,6 +1,10 @@
 //! The `snout` command: its flags, and the prompt.
 
 mod arguments;
+mod complete;
+mod editor;
+mod open;
+mod prompt;
 mod start;
 mod terminal;
 

@@ -1,7 +1,7 @@
 //! From flags to a running session.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, IsTerminal, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, bail};
 use clap::CommandFactory;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::{Arguments, INTERRUPTED, Terminal};
+use super::{Arguments, INTERRUPTED, Terminal, open, prompt};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::session::{Console, Mode, Session};
 use crate::syntax::{decode_source, read_source};
@@ -22,10 +22,15 @@ pub fn start(arguments: &Arguments, terminal: &Arc<Terminal>) -> Result<()> {
     let mut session = Session::with_console(terminal.clone())?;
     configure(&mut session, arguments)?;
 
-    let source = match (&arguments.execute, arguments.file.as_ref().or(arguments.paths.first())) {
+    let (script, data) = open::script_and_data(arguments)?;
+    let source = match (&arguments.execute, script) {
         // The last statement needs no semicolon.
         (Some(words), _) => Source::new("", words.join(" ") + "\n;"),
         (None, Some(path)) => read_source(path, Path::new(path))?,
+        (None, None) if std::io::stdin().is_terminal() && !arguments.check && !arguments.dryrun => {
+            boot(&mut session)?;
+            return prompt::run(&mut session, terminal, &open::statements(&data));
+        }
         (None, None) => {
             let mut bytes = Vec::new();
             std::io::stdin().read_to_end(&mut bytes).context("cannot read the script from standard input")?;
@@ -39,7 +44,7 @@ pub fn start(arguments: &Arguments, terminal: &Arc<Terminal>) -> Result<()> {
             false => std::fs::write(&path, text).with_context(|| format!("cannot write `{path}`")),
         };
     }
-    if arguments.execute.is_some() && !arguments.check {
+    if script.is_none() && !arguments.check {
         session.mode = Mode::Snippet;
     }
     // The first signal lets the job clean up after itself. A second does not wait.
@@ -48,6 +53,7 @@ pub fn start(arguments: &Arguments, terminal: &Arc<Terminal>) -> Result<()> {
         signal_hook::flag::register(signal, session.cancel_flag().clone())?;
     }
     boot(&mut session)?;
+    open::statements(&data).iter().try_for_each(|load| session.run(load).map(drop))?;
     session.run_source(&source).map(drop)
 }
 

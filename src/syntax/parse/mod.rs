@@ -75,6 +75,22 @@ pub const KEYWORDS: &[&str] = &[
     "WHEN",
 ];
 
+pub const TYPES: &[&str] = &[
+    "bag",
+    "bigdecimal",
+    "biginteger",
+    "boolean",
+    "bytearray",
+    "chararray",
+    "datetime",
+    "double",
+    "float",
+    "int",
+    "long",
+    "map",
+    "tuple",
+];
+
 /// Parses a whole script, whose parameters have been filled in.
 pub fn parse_script(source: &Arc<Source>) -> Result<Vec<Statement>> {
     finish(script(Input::new(source)))

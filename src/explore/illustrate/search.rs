@@ -1,0 +1,345 @@
+//! Finding real rows for the goals that the first rows leave unmet.
+//!
+//! A wish for a step's output is a condition. It is carried back, operator by operator, to a LOAD,
+//! and there it becomes a scan that stops as soon as it has enough.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::example::{Example, LARGEST_TABLE, POOL, Seed, Tables, take_out};
+use super::goals::{Goal, inner};
+use super::kernels;
+use crate::builtins::{self, Argument, CallSite};
+use crate::explore::members;
+use crate::plan::{Comparison, Expr, ExprKind, Item, JoinKind, Nested, Node, Operator, Relation, build};
+use crate::types::{Field, FunctionSpec, Type, Value};
+
+/// What rows are wanted of a step, and what may be done to get them.
+#[derive(Clone)]
+struct Wish {
+    /// All of these hold for the row.
+    conditions: Vec<Expr>,
+    count: usize,
+    /// The real data has been searched already, in vain.
+    may_invent: bool,
+}
+
+impl Wish {
+    fn that(&self, conditions: impl IntoIterator<Item = Expr>) -> Self {
+        Self { conditions: conditions.into_iter().collect(), ..self.clone() }
+    }
+
+    fn among(&self, key: &Expr, values: &[Value]) -> Result<Expr> {
+        kernels::among(key, values, self.may_invent)
+    }
+
+    fn applied(&self, relation: &Relation) -> Relation {
+        build::all_of(self.conditions.clone())
+            .map_or_else(|| relation.clone(), |all| build::then(relation, Operator::Filter(all)))
+    }
+}
+
+impl Example<'_> {
+    /// Adds rows until each step shows its goals: real rows wherever they exist.
+    pub fn complete(&mut self) -> Result<()> {
+        let mut tables = self.tables(&self.seeds)?;
+        for may_invent in [false, true] {
+            for place in 0..self.nodes.len() {
+                let node = self.nodes[place].clone();
+                for goal in self.goals(place) {
+                    // The cheap way first, and then the thorough one.
+                    for is_thorough in [false, true] {
+                        let has_all =
+                            !node.inputs.is_empty() && self.sources(&node).iter().all(|source| self.is_whole[*source]);
+                        self.is_whole[place] |= has_all && tables[place].len() < LARGEST_TABLE && !may_invent;
+                        let is_starved = node.inputs.iter().all(|input| tables[self.place(input)].is_empty());
+                        if self.shows(place, goal, &tables)? || !may_invent && (self.is_whole[place] || is_starved) {
+                            break;
+                        }
+                        let wish = Wish { conditions: Vec::new(), count: POOL, may_invent };
+                        if self.pursue(place, goal, is_thorough, &wish, &tables)? {
+                            tables = self.tables(&self.seeds)?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The steps that a node reads, as inputs or as scalars.
+    fn sources(&self, node: &Node) -> Vec<usize> {
+        node.inputs.iter().chain(&node.scalars()).map(|source| self.place(source)).collect()
+    }
+
+    /// Says whether the example grew.
+    fn pursue(&mut self, place: usize, goal: Goal, is_thorough: bool, wish: &Wish, tables: &Tables) -> Result<bool> {
+        let (node, before) = (self.nodes[place].clone(), self.seeds.len());
+        let row = build::row(&node);
+        let size_is = |bag: usize, least: i64| {
+            Ok::<_, anyhow::Error>(build::compare(
+                Comparison::GreaterOrEqual,
+                &call("COUNT_STAR", build::member(&row, bag))?,
+                Value::Long(least),
+            ))
+        };
+        match (goal, &node.operator, is_thorough) {
+            (Goal::Yields | Goal::Pairs, Operator::Join { keys, .. }, false) => self.pair(&node, keys, wish)?,
+            (Goal::Pairs, Operator::Group(inputs), false) => {
+                self.pair(&node, &inputs.iter().map(|input| input.key.clone()).collect::<Vec<_>>(), wish)?;
+            }
+            (Goal::Gathers, Operator::Group(inputs), false) => {
+                self.repeat(&node.inputs[0], &inputs[0].key, wish, tables)?
+            }
+            (Goal::Drops, Operator::Distinct, false) => self.repeat(&node.inputs[0], &row, wish, tables)?,
+            (Goal::Drops, Operator::Filter(condition), false) => {
+                let fails =
+                    ExprKind::Or(vec![build::is_null(condition), not(condition)]).typed(Type::Boolean, &condition.span);
+                self.want(&node.inputs[0], &wish.that([fails]), tables)?;
+            }
+            (Goal::Yields, _, false) => self.is_whole[place] |= self.want(&node, wish, tables)?,
+            _ if wish.may_invent || !is_thorough => {}
+            (Goal::Yields | Goal::Pairs, Operator::Join { .. }, _) => {
+                self.fetch_join(&node, &inner(&self.real(&node, tables)), wish, tables)?
+            }
+            (Goal::Pads, Operator::Join { keys, .. }, _) => self.unmatched(&node, keys, wish, tables)?,
+            (Goal::Pairs, Operator::Group(inputs), _) => {
+                let are_filled = (1..=inputs.len()).map(|bag| size_is(bag, 1)).collect::<Result<Vec<_>>>()?;
+                self.want(&node, &wish.that(are_filled), tables)?;
+            }
+            (Goal::Gathers, ..) => drop(self.want(&node, &wish.that([size_is(1, 2)?]), tables)?),
+            _ => {}
+        }
+        Ok(self.seeds.len() > before)
+    }
+
+    /// Adds rows from which the node makes rows that meet the wish. Says whether it found all there are.
+    fn want(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<bool> {
+        let place = self.place(node);
+        if self.is_whole[place] && !wish.may_invent {
+            return Ok(true);
+        }
+        match (&node.operator, node.inputs.as_slice()) {
+            (_, []) if wish.may_invent => self.invent(place, &wish.conditions, tables)?,
+            (_, []) => {
+                let found = self.runner.first(&wish.applied(&self.real(node, tables)), wish.count)?;
+                let is_all = found.len() < wish.count;
+                self.add(place, found);
+                return Ok(is_all);
+            }
+            (Operator::Filter(own), [input]) => {
+                return self.want(
+                    input,
+                    &wish.that([own.clone()].into_iter().chain(guarded(own, &wish.conditions))),
+                    tables,
+                );
+            }
+            (Operator::Foreach(items), [input]) => {
+                return self.want(input, &wish.that(before_foreach(node, items, wish)?), tables);
+            }
+            (Operator::Distinct | Operator::Order(_) | Operator::Assert { .. } | Operator::Union, inputs) => {
+                return inputs.iter().try_fold(true, |is_all, input| Ok(self.want(input, wish, tables)? && is_all));
+            }
+            (Operator::Limit(_), [input]) => drop(self.want(input, wish, tables)?),
+            (Operator::Group(_) | Operator::Join { .. } | Operator::Cross, _) if wish.may_invent => {
+                self.invent_side(node, wish, tables)?
+            }
+            (Operator::Group(inputs), _) => {
+                let chosen = wish.applied(&self.real(node, tables));
+                let keys = self.runner.first(&build::project(&chosen, vec![build::member(&build::row(node), 0)]), 1)?;
+                for (input, keyed) in node.inputs.iter().zip(inputs).filter(|_| !keys.is_empty()) {
+                    // A condition on a group may need all its rows.
+                    let whole_group =
+                        Wish { count: LARGEST_TABLE / 2, ..wish.that([wish.among(&keyed.key, members(&keys[0]))?]) };
+                    self.want(input, &whole_group, tables)?;
+                }
+            }
+            (Operator::Join { .. } | Operator::Cross, _) => {
+                self.fetch_join(node, &self.real(node, tables), wish, tables)?
+            }
+            (_, inputs) => inputs.iter().try_for_each(|input| self.want(input, &wish.that([]), tables).map(drop))?,
+        }
+        Ok(false)
+    }
+
+    /// The node on the real data. Steps that the example holds whole are not run again.
+    fn real(&self, node: &Relation, tables: &Tables) -> Relation {
+        let mut real: Vec<Relation> = Vec::new();
+        for (place, step) in self.nodes[..=self.place(node)].iter().enumerate() {
+            let is_given = self.is_whole[place] && !tables[place].is_empty();
+            real.push(if is_given {
+                self.given(place, &tables[place])
+            } else {
+                Arc::new(self.over(step, |input| real[input].clone()))
+            });
+        }
+        real.swap_remove(self.place(node))
+    }
+
+    /// Puts real rows first, where a LIMIT lets them through. A row that is there already is not doubled.
+    fn add(&mut self, load: usize, found: Vec<Value>) {
+        let mut present: Vec<Value> =
+            self.seeds.iter().filter(|seed| seed.load == load).map(|seed| seed.row.clone()).collect();
+        let new = found.into_iter().filter(|row| !take_out(&mut present, row));
+        self.seeds.splice(0..0, new.map(|row| Seed { load, row, is_made_up: false }).collect::<Vec<_>>());
+    }
+
+    /// The keys of an input's example rows that are not null.
+    fn keys(&self, input: &Relation, key: &Expr, tables: &Tables) -> Result<Vec<Value>> {
+        let place = self.place(input);
+        let keys = build::project(&self.given(place, &tables[place]), vec![key.clone()]);
+        let keys = self.evaluate(&keys)?.into_iter().flat_map(|row| members(&row).to_vec());
+        Ok(keys.filter(|key| !key.is_null()).collect())
+    }
+
+    /// Looks in each input for the keys of the one with the fewest example rows.
+    fn pair(&mut self, node: &Relation, keys: &[Expr], wish: &Wish) -> Result<()> {
+        let tables = &self.tables(&self.seeds)?;
+        let sides = || node.inputs.iter().zip(keys).enumerate();
+        let size = |input: &Relation| tables[self.place(input)].len();
+        let rank = |(_, (input, _)): &(usize, (&Relation, &Expr))| {
+            (size(input) == 0, !self.is_whole[self.place(input)], size(input))
+        };
+        let Some((leader, (input, key))) = sides().min_by_key(rank) else { return Ok(()) };
+        let (wanted, mut is_all) = (self.keys(input, key, tables)?, self.is_whole[self.place(input)]);
+        for (_, (input, key)) in sides().filter(|(side, _)| *side != leader && !wanted.is_empty()) {
+            is_all &= self.want(input, &wish.that([wish.among(key, &wanted)?]), tables)?;
+        }
+        let place = self.place(node);
+        self.is_whole[place] |= is_all && matches!(node.operator, Operator::Join { kind: JoinKind::Inner, .. });
+        Ok(())
+    }
+
+    /// Looks for more rows with a key that the example has.
+    fn repeat(&mut self, input: &Relation, key: &Expr, wish: &Wish, tables: &Tables) -> Result<()> {
+        let keys = self.keys(input, key, tables)?;
+        if !keys.is_empty() {
+            self.want(input, &Wish { count: keys.len() + 1, ..wish.that([wish.among(key, &keys)?]) }, tables)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the real join until a row meets the wish, and then wants each of its halves.
+    fn fetch_join(&mut self, node: &Relation, real: &Relation, wish: &Wish, tables: &Tables) -> Result<()> {
+        let rows = self.runner.first(&wish.applied(real), 2)?;
+        let [left, right] = [0, 1].map(|side| node.inputs[side].schema.as_ref().map(|schema| schema.len()));
+        for (side, input) in node.inputs.iter().enumerate().filter(|_| !rows.is_empty()) {
+            let conditions = match (&node.operator, left, right) {
+                (_, Some(width), Some(_)) => {
+                    let halves = rows.iter().map(|row| members(row).split_at(width));
+                    let halves: Vec<Value> =
+                        halves.map(|halves| Value::Tuple(<[_; 2]>::from(halves)[side].to_vec())).collect();
+                    vec![wish.among(&build::row(input), &halves)?]
+                }
+                // Without a schema nothing says where the left half ends, but the key leads to both.
+                (Operator::Join { keys, .. }, ..) => {
+                    let as_left = build::cast(&build::row(node), &node.inputs[0].row_type());
+                    let found = build::project(
+                        &self.given(self.place(node), &rows),
+                        vec![build::substitute(&keys[0], &as_left)],
+                    );
+                    let found: Vec<Value> =
+                        self.evaluate(&found)?.iter().flat_map(|row| members(row).to_vec()).collect();
+                    vec![wish.among(&keys[side], &found)?]
+                }
+                _ => Vec::new(),
+            };
+            self.want(input, &wish.that(conditions), tables)?;
+        }
+        Ok(())
+    }
+
+    /// Looks for a row of an outer join's kept side whose key the other side's example rows lack.
+    fn unmatched(&mut self, node: &Relation, keys: &[Expr; 2], wish: &Wish, tables: &Tables) -> Result<()> {
+        let kept = usize::from(matches!(node.operator, Operator::Join { kind: JoinKind::Right, .. }));
+        let others = self.keys(&node.inputs[1 - kept], &keys[1 - kept], tables)?;
+        self.want(&node.inputs[kept], &wish.that([not(&wish.among(&keys[kept], &others)?)]), tables).map(drop)
+    }
+
+    /// No real row of a join meets the wish, so each side is asked for what concerns it alone.
+    fn invent_side(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<()> {
+        let mut start = 0;
+        for input in &node.inputs {
+            let fields = start..start + input.schema.as_ref().map_or(0, |schema| schema.len());
+            let conditions: Vec<Expr> = match &node.operator {
+                Operator::Group(keys) => {
+                    let key = &keys[node.inputs.iter().position(|other| Arc::ptr_eq(other, input)).unwrap_or(0)].key;
+                    wish.conditions
+                        .iter()
+                        .filter_map(|condition| on_fields(condition, &(0..1), &|_| key.clone()))
+                        .collect()
+                }
+                _ => {
+                    let field = |index| build::member(&build::row(input), index - start);
+                    let parts = wish.conditions.iter().flat_map(build::conjuncts);
+                    parts.filter_map(|condition| on_fields(&condition, &fields, &field)).collect()
+                }
+            };
+            if !conditions.is_empty() {
+                let before = self.seeds.len();
+                self.want(input, &wish.that(conditions), tables)?;
+                // The made-up row needs a partner.
+                if let (Operator::Join { keys, .. }, true) = (&node.operator, self.seeds.len() > before) {
+                    let (side, tables) = (usize::from(start > 0), self.tables(&self.seeds)?);
+                    let mut wanted = self.keys(input, &keys[side], &tables)?;
+                    wanted.reverse();
+                    let partner = Wish { may_invent: false, ..wish.that([wish.among(&keys[1 - side], &wanted)?]) };
+                    self.want(&node.inputs[1 - side], &partner, &tables)?;
+                }
+            }
+            start = fields.end;
+        }
+        Ok(())
+    }
+}
+
+fn not(condition: &Expr) -> Expr {
+    ExprKind::Not(condition.clone()).typed(Type::Boolean, &condition.span)
+}
+
+/// Later conditions may fail on rows that an earlier filter keeps from them.
+fn guarded(filter: &Expr, conditions: &[Expr]) -> Option<Expr> {
+    let all = build::all_of(conditions.to_vec())?;
+    Some(build::choose(filter, all, build::literal(Value::Boolean(false), filter)))
+}
+
+/// The condition on other expressions, if it reads only these fields.
+fn on_fields(condition: &Expr, fields: &std::ops::Range<usize>, field: &dyn Fn(usize) -> Expr) -> Option<Expr> {
+    let mut reads_others = false;
+    let moved = condition.rewrite(&mut |part| match &part.kind {
+        ExprKind::Member(row, index) if matches!(row.kind, ExprKind::Row) && fields.contains(index) => {
+            Some(field(*index))
+        }
+        ExprKind::Row => {
+            reads_others = true;
+            None
+        }
+        _ => None,
+    });
+    (!reads_others).then_some(moved)
+}
+
+/// What a FOREACH's input must meet for its output to meet the wish.
+fn before_foreach(node: &Node, items: &[Item], wish: &Wish) -> Result<Vec<Expr>> {
+    let makes_rows = items.iter().any(|item| item.flatten && !matches!(item.expr.ty, Type::Tuple(_)));
+    if !makes_rows {
+        let made = ExprKind::Tuple(items.to_vec()).typed(node.row_type(), &node.span);
+        return Ok(wish.conditions.iter().map(|condition| build::substitute(condition, &made)).collect());
+    }
+    // The same FOREACH, nested, on a bag of the one row.
+    let nested = |bag, operator| ExprKind::Nested(bag, operator).typed(Type::bag(node.schema.clone()), &node.span);
+    let made = nested(call("TOBAG", build::row(&node.inputs[0]))?, Nested::Foreach(items.to_vec()));
+    let chosen = build::all_of(wish.conditions.clone()).map_or(made.clone(), |all| nested(made, Nested::Filter(all)));
+    Ok(vec![not(&call("IsEmpty", chosen)?)])
+}
+
+fn call(name: &str, argument: Expr) -> Result<Expr> {
+    let spec = FunctionSpec { name: name.into(), arguments: Vec::new() };
+    let arguments = [Argument { field: Field::unnamed(argument.ty.clone()), constant: None }];
+    let function =
+        builtins::bind(&CallSite { spec: &spec, arguments: &arguments, spread: false, span: &argument.span })?;
+    let function = function.ok_or_else(|| anyhow::anyhow!("no function named `{name}`"))?;
+    let (ty, fitted) = (function.returns.ty.clone(), build::cast(&argument, &function.params[0]));
+    Ok(ExprKind::Call(Arc::new(function), vec![fitted]).typed(ty, &argument.span))
+}
