@@ -12,7 +12,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 
 use super::cast::Failures;
-use super::{Column, Operand, from_values, nulls, to_values, value_at};
+use super::{Column, Operand, from_values, nulls, to_values, value_at, vectorized};
 use crate::types::{Type, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,7 +40,13 @@ pub fn apply(operator: Arithmetic, operands: [&Operand; 2], ty: &Type, mishaps: 
     macro_rules! integers {
         ($arrow:ty) => {
             match operator {
-                Arithmetic::Add => zip::<$arrow>(operands, mishaps, |a, b| a.overflowing_add(b), None),
+                // Signs tell an overflow in vector instructions, which `overflowing_add` does not compile to.
+                Arithmetic::Add => zip::<$arrow>(
+                    operands,
+                    mishaps,
+                    |a, b| (a.wrapping_add(b), (a ^ a.wrapping_add(b)) & (b ^ a.wrapping_add(b)) < 0),
+                    None,
+                ),
                 Arithmetic::Subtract => zip::<$arrow>(operands, mishaps, |a, b| a.overflowing_sub(b), None),
                 Arithmetic::Multiply => zip::<$arrow>(operands, mishaps, |a, b| a.overflowing_mul(b), None),
                 Arithmetic::Divide => zip::<$arrow>(
@@ -98,17 +104,19 @@ fn zip<T: ArrowPrimitiveType>(
 ) -> Column {
     let [left, right] = operands;
     let [a, b] = operands.map(|operand| operand.column.as_primitive::<T>().values().as_ref());
-    let mut any_overflow = false;
-    let mut step = |a, b| {
-        let (result, overflowed) = compute(a, b);
-        any_overflow |= overflowed;
-        result
-    };
-    let results: Vec<T::Native> = match (left.constant, right.constant) {
-        (true, false) => b.iter().map(|b| step(a[0], *b)).collect(),
-        (false, true) => a.iter().map(|a| step(*a, b[0])).collect(),
-        _ => a.iter().zip(b).map(|(a, b)| step(*a, *b)).collect(),
-    };
+    let mut results = vec![T::Native::default(); Operand::rows(operands)];
+    let any_overflow = vectorized(|| {
+        let step = |any: bool, (result, (a, b)): (&mut T::Native, (T::Native, T::Native))| {
+            let overflowed;
+            (*result, overflowed) = compute(a, b);
+            any | overflowed
+        };
+        match (left.constant, right.constant) {
+            (true, false) => results.iter_mut().zip(b.iter().map(|b| (a[0], *b))).fold(false, step),
+            (false, true) => results.iter_mut().zip(a.iter().map(|a| (*a, b[0]))).fold(false, step),
+            _ => results.iter_mut().zip(a.iter().copied().zip(b.iter().copied())).fold(false, step),
+        }
+    });
     let mut valid = Operand::valid(operands);
     let record = |failures: &mut Failures, failed: &dyn Fn(usize) -> bool| {
         let counts = |row: &usize| failed(*row) && valid.as_ref().is_none_or(|valid| valid.is_valid(*row));

@@ -9,7 +9,7 @@ use arrow_buffer::BooleanBuffer;
 
 use super::key::{keys_of, ordered_double};
 use super::table::any_boxed;
-use super::{Column, Operand, cells, nulls};
+use super::{Column, Operand, cells, nulls, vectorized};
 use crate::types::{DateTime, Type};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,15 +66,16 @@ fn numbers<T: ArrowPrimitiveType, K: Ord + Copy>(
 
 /// Whole chunks, free of bounds checks, let the compiler use vector instructions.
 fn test_each<V: Copy, K: Copy>(values: &[V], constant: K, test: impl Fn(V, K) -> bool) -> BooleanBuffer {
-    let bits = |chunk: &[V]| {
-        chunk
-            .iter()
-            .enumerate()
-            .fold(0u64, |bits, (bit, value)| bits | u64::from(test(*value, constant)) << bit)
-            .to_le()
-    };
     let (chunks, rest) = values.as_chunks::<64>();
-    let words: Vec<u64> = chunks.iter().map(|chunk| bits(chunk)).chain([bits(rest)]).collect();
+    let mut words = vec![0; chunks.len() + 1];
+    let bits = |chunk: &[V]| {
+        let mut flags = [0u8; 64];
+        flags.iter_mut().zip(chunk).for_each(|(flag, value)| *flag = u8::from(test(*value, constant)));
+        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        flags.as_chunks().0.iter().rev().fold(0u64, |bits, eight| bits << 8 | gather(eight)).to_le()
+    };
+    vectorized(|| words.iter_mut().zip(chunks).for_each(|(word, chunk)| *word = bits(chunk)));
+    words[chunks.len()] = bits(rest);
     BooleanBuffer::new(words.into(), 0, values.len())
 }
 

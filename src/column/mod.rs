@@ -27,6 +27,7 @@ mod select;
 pub mod table;
 pub mod text;
 mod values;
+mod vectorized;
 
 use anyhow::Result;
 use arrow_array::ArrayRef;
@@ -35,6 +36,7 @@ pub use layout::*;
 pub use operand::Operand;
 pub use select::*;
 pub use values::{from_values, repeat, to_values, value_at};
+pub use vectorized::vectorized;
 
 pub type Column = ArrayRef;
 

@@ -64,7 +64,7 @@ impl Context {
 
     /// Counts values that became null or were dropped, such as "`age` is not an int, so it became null".
     /// Reports with the same place and `what` add up. Only the first's `example` is ever called, when
-    /// the job has ended, so it may be slow and count a file's lines.
+    /// the job has ended, so it may be slow and count a file's lines. With a count of 0 it is a plain note.
     pub fn warn(
         &self,
         span: &Span,
@@ -96,10 +96,15 @@ impl Context {
 
 impl Loss {
     fn into_warning(self) -> Diagnostic {
-        let times = if self.count == 1 { "once".into() } else { format!("{} times", self.count) };
-        let warning = Diagnostic::warning(&self.span, format!("{} ({times})", self.what));
+        let message = match self.count {
+            0 => self.what,
+            1 => format!("{} (once)", self.what),
+            count => format!("{} ({count} times)", self.what),
+        };
+        let warning = Diagnostic::warning(&self.span, message);
         match (self.example)() {
             example if example.is_empty() => warning,
+            advice if self.count == 0 => warning.with_hint(advice),
             example => warning.with_hint(format!("first: {example}")),
         }
     }

@@ -8,10 +8,12 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{Array, UInt32Array};
 use arrow_buffer::OffsetBuffer;
 
-use super::Accumulator;
+use super::{Accumulator, grow};
 use crate::column::key::{self, KeyPart, Keys, prefix};
-use crate::column::table::prefetch;
-use crate::column::{Column, Lists, byte_size, compact, concat, lists, member, offsets_from_lengths, take, tuples};
+use crate::column::table::{prefetch, reserve_far_ahead};
+use crate::column::{
+    Column, Lists, byte_size, compact, concat, lists, member, offsets_from_lengths, rows_where, take, tuples,
+};
 use crate::runtime::Context;
 use crate::types::Type;
 
@@ -23,9 +25,23 @@ pub struct FirstRows {
     /// For each group, the start of the key that a row must beat, so that most rows read nothing else.
     bars: Vec<u128>,
     /// For each group, its best rows among those kept, in order.
-    best: Vec<Vec<u32>>,
+    best: Vec<Vec<Entry>>,
     best_count: usize,
     kept: Kept,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// The start of the row's key, high half first. It mostly spares a look at the whole.
+    start: [u64; 2],
+    row: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn start(&self) -> u128 {
+        u128::from(self.start[0]) << 64 | u128::from(self.start[1])
+    }
 }
 
 /// Every row that has been among the best since the last clean-up, and its key.
@@ -44,6 +60,8 @@ impl Kept {
     }
 
     fn add_key(&mut self, key: &[u8]) -> u32 {
+        reserve_far_ahead(&mut self.key_starts, 1);
+        reserve_far_ahead(&mut self.keys, key.len());
         self.key_starts.push(self.keys.len() as i64);
         self.keys.extend_from_slice(key);
         self.key_starts.len() as u32 - 1
@@ -64,35 +82,40 @@ impl FirstRows {
     }
 
     fn offer(&mut self, rows: &Column, keys: &Keys, groups: &[u32], counts: impl Fn(usize) -> bool) -> Result<()> {
-        let mut hopeful = Vec::new();
-        for (row, group) in groups.iter().enumerate() {
-            prefetch(&self.bars, groups.get(row + 16).map_or(0, |ahead| *ahead as usize));
-            if prefix(keys, row, 0) <= self.bars[*group as usize] && counts(row) {
-                prefetch(&self.best, *group as usize);
-                hopeful.push(row as u32);
-            }
+        let is_hopeful = |row: usize| {
+            prefetch(&self.bars, groups.get(row + 24).map_or(0, |ahead| *ahead as usize));
+            prefix(keys, row, 0) <= self.bars[groups[row] as usize]
+        };
+        let mut hopeful = rows_where(groups.len(), is_hopeful);
+        hopeful.iter().for_each(|row| prefetch(&self.best, groups[*row as usize] as usize));
+        for best in hopeful.iter().map(|row| &self.best[groups[*row as usize] as usize]) {
+            prefetch(best, 0);
+            prefetch(best, best.len().saturating_sub(1));
         }
-        hopeful.iter().for_each(|row| prefetch(&self.best[groups[*row as usize] as usize], 0));
-        hopeful.retain(|row| self.admit(keys, *row as usize, groups[*row as usize] as usize));
+        hopeful.retain(|row| counts(*row as usize) && self.admit(keys, *row as usize, groups[*row as usize] as usize));
         self.kept.add_rows(&take(rows, &hopeful.into())?)?;
         if self.kept.key_starts.len() > 4 * self.best_count + (1 << 16) { self.clean_up() } else { Ok(()) }
     }
 
     fn admit(&mut self, keys: &Keys, row: usize, group: usize) -> bool {
-        let (best, key) = (&mut self.best[group], keys.value(row));
-        let beats_bar = prefix(keys, row, 0) < self.bars[group] && best.len() == self.count;
-        let rivals = &best[..best.len() - usize::from(beats_bar)];
-        let place = rivals.partition_point(|rival| self.kept.key(*rival) < key);
+        let (best, key, start) = (&mut self.best[group], keys.value(row), prefix(keys, row, 0));
+
+        let mut place = best.iter().filter(|rival| rival.start() < start).count();
+        place +=
+            best[place..].iter().take_while(|rival| rival.start() == start && self.kept.key(rival.row) < key).count();
         if place == self.count {
             return false;
         }
-        self.best_count += usize::from(best.len() < self.count);
-        best.truncate(self.count - 1);
-        best.insert(place, self.kept.add_key(key));
+        let entry = Entry { start: [(start >> 64) as u64, start as u64], row: self.kept.add_key(key) };
+        if best.len() < self.count {
+            best.reserve_exact(if best.is_empty() { self.count.min(4) } else { 0 });
+            best.push(entry);
+            self.best_count += 1;
+        }
+        (place + 1..best.len()).rev().for_each(|later| best[later] = best[later - 1]);
+        best[place] = entry;
         if let Some(last) = best.get(self.count - 1) {
-            let mut start = [0; 16];
-            start.iter_mut().zip(self.kept.key(*last)).for_each(|(byte, own)| *byte = *own);
-            self.bars[group] = u128::from_be_bytes(start);
+            self.bars[group] = last.start();
         }
         true
     }
@@ -100,12 +123,15 @@ impl FirstRows {
     /// Drops the rows that have been beaten. The others come to lie in the order of their groups.
     fn clean_up(&mut self) -> Result<()> {
         let (rows, old) = (self.best_rows()?, std::mem::take(&mut self.kept));
-        self.best.iter_mut().flatten().for_each(|row| *row = self.kept.add_key(old.key(*row)));
+        self.best.iter_mut().flatten().for_each(|entry| entry.row = self.kept.add_key(old.key(entry.row)));
         self.kept.add_rows(&rows)
     }
 
     fn best_rows(&self) -> Result<Column> {
-        take(&concat(&self.kept.rows)?, &UInt32Array::from_iter_values(self.best.concat()))
+        take(
+            &concat(&self.kept.rows)?,
+            &UInt32Array::from_iter_values(self.best.iter().flatten().map(|entry| entry.row)),
+        )
     }
 
     fn bags(&self, items: Column) -> Result<Column> {
@@ -113,8 +139,8 @@ impl FirstRows {
     }
 
     fn resize(&mut self, group_count: usize) {
-        self.bars.resize(group_count, u128::MAX);
-        self.best.resize_with(group_count, Vec::new);
+        grow(&mut self.bars, group_count, u128::MAX);
+        grow(&mut self.best, group_count, Vec::new());
     }
 }
 
@@ -153,7 +179,7 @@ impl Accumulator for FirstRows {
 
     fn extra_bytes(&self) -> usize {
         40 * self.best.len()
-            + 4 * self.best_count
+            + 32 * self.best_count
             + self.kept.row_bytes
             + self.kept.keys.len()
             + 8 * self.kept.key_starts.len()

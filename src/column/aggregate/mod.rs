@@ -12,6 +12,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
 
 use super::key::ordered_double;
+use super::table::reserve_far_ahead;
 use super::{Column, Lists, member};
 use crate::runtime::Context;
 use crate::types::Type;
@@ -53,6 +54,12 @@ pub trait Accumulator: Send {
     fn extra_bytes(&self) -> usize {
         0
     }
+}
+
+/// Gives new groups their first result.
+fn grow<T: Clone>(results: &mut Vec<T>, group_count: usize, first: T) {
+    reserve_far_ahead(results, group_count - results.len());
+    results.resize(group_count, first);
 }
 
 impl Aggregate {

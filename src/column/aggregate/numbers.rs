@@ -9,7 +9,7 @@ use arrow_array::{Array, Float64Array, Int64Array, PrimitiveArray};
 use arrow_buffer::NullBuffer;
 use bigdecimal::BigDecimal;
 
-use super::Accumulator;
+use super::{Accumulator, grow};
 use crate::column::arithmetic::big_decimal;
 use crate::column::{Column, from_values, to_values, tuples};
 use crate::diagnostic::Span;
@@ -49,8 +49,8 @@ impl<T: ArrowPrimitiveType> Default for Results<T> {
 
 impl<T: ArrowPrimitiveType> Results<T> {
     fn resized(&mut self, group_count: usize) -> (&mut [T::Native], &mut [bool]) {
-        self.numbers.resize(group_count, T::Native::default());
-        self.seen.resize(group_count, false);
+        grow(&mut self.numbers, group_count, T::Native::default());
+        grow(&mut self.seen, group_count, false);
         (&mut self.numbers, &mut self.seen)
     }
 
@@ -73,7 +73,7 @@ impl Count {
 
 impl Accumulator for Count {
     fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
-        self.counts.resize(group_count, 0);
+        grow(&mut self.counts, group_count, 0);
         let counts = self.counts.as_mut_slice();
         groups.iter().for_each(|group| counts[*group as usize] += 1);
         if let Some(nulls) = values.nulls().filter(|nulls| !self.with_nulls && nulls.null_count() > 0) {
@@ -83,7 +83,7 @@ impl Accumulator for Count {
     }
 
     fn merge(&mut self, partials: &Column, groups: &[u32], group_count: usize) -> Result<()> {
-        self.counts.resize(group_count, 0);
+        grow(&mut self.counts, group_count, 0);
         for_each::<Int64Type>(partials, groups, |group, count| self.counts[group] += count);
         Ok(())
     }

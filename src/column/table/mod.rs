@@ -1,26 +1,30 @@
 //! Numbering distinct keys: the hash table behind GROUP, DISTINCT and JOIN.
 
 mod by_group;
+mod index;
 mod words;
 
-use super::rows_where;
+use arrow_array::BinaryViewArray;
+
+use super::{rows_where, vectorized};
 pub use by_group::ByGroup;
+use index::Index;
 pub use words::{HashKeys, StoredKeys, any_boxed, joinable};
-use words::{LONG_TEXT, Member, ends};
+use words::{LONG_TEXT, ends, hash_of_stored};
 
 /// What [`KeyTable::find`] gives for a key that is not there.
 pub const ABSENT: u32 = u32::MAX;
 
 /// Gives each distinct key a number, in the order in which they first come.
+///
+/// Lookups go a step at a time for a whole batch, so that the cache misses of many rows overlap.
 pub struct KeyTable {
-    /// The high half of a hash, then the key's number plus one. Zero is a free slot.
-    slots: Vec<u64>,
+    index: Index,
     keys: StoredKeys,
 }
 
-/// Below this many slots the table stays in the processor's cache, and fetching ahead only costs time.
-const CACHED_SLOTS: usize = 1 << 15;
-const LOOKAHEAD: usize = 12;
+/// How many rows ahead to fetch.
+const LOOKAHEAD: usize = 24;
 
 impl Default for KeyTable {
     fn default() -> Self {
@@ -30,8 +34,7 @@ impl Default for KeyTable {
 
 impl KeyTable {
     pub fn with_capacity(keys: usize) -> Self {
-        let slots = (keys * 2).next_power_of_two().max(1024);
-        Self { slots: vec![0; slots], keys: StoredKeys::default() }
+        Self { index: Index::with_capacity(keys), keys: StoredKeys::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -43,7 +46,7 @@ impl KeyTable {
     }
 
     pub fn byte_size(&self) -> usize {
-        self.slots.len() * 8 + self.keys.words.len() * 16 + self.keys.arena.len()
+        self.index.byte_size() + self.keys.words.len() * 16 + self.keys.arena.len()
     }
 
     pub fn keys(&self) -> &StoredKeys {
@@ -57,75 +60,88 @@ impl KeyTable {
     /// The number of each row's key, and the rows that brought a new one.
     pub fn insert(&mut self, keys: &HashKeys) -> (Vec<u32>, Vec<u32>) {
         let mut numbers = self.find(keys);
+        if !numbers.contains(&ABSENT) {
+            return (numbers, Vec::new());
+        }
         let mut new_rows = rows_where(numbers.len(), |row| numbers[row] == ABSENT);
-        // A key may come twice in one batch.
-        new_rows.retain(|row| {
-            let found = self.search(keys, *row as usize);
-            numbers[*row as usize] = found.unwrap_or_else(|slot| self.add(keys, *row as usize, slot));
-            found.is_err()
+        self.make_room(new_rows.len(), keys.members.len());
+        let mut count = 0;
+        vectorized(|| {
+            for place in 0..new_rows.len() {
+                let row = new_rows[place] as usize;
+                // A key may come twice in one batch.
+                let found =
+                    if self.index.candidate(keys.hashes[row]) == ABSENT { ABSENT } else { self.search(keys, row) };
+                numbers[row] = if found == ABSENT { self.add(keys, row) } else { found };
+                new_rows[count] = row as u32;
+                count += usize::from(found == ABSENT);
+            }
         });
+        new_rows.truncate(count);
         (numbers, new_rows)
     }
 
     /// The number of each row's key, or [`ABSENT`].
     pub fn find(&self, keys: &HashKeys) -> Vec<u32> {
-        // A step at a time for the whole batch, so that the cache misses of many rows overlap.
-        let mut numbers = self.candidates(&keys.hashes);
-        if self.keys.len == 0 {
+        let mut numbers = vec![ABSENT; keys.hashes.len()];
+        if self.is_empty() {
             return numbers;
         }
+        self.index.candidates(&keys.hashes, &mut numbers);
         let mut doubtful = Vec::new();
-        for (index, member) in keys.members.iter().enumerate() {
-            self.verify(member, index, keys.members.len(), &numbers, &mut doubtful);
+        for (place, member) in keys.members.iter().enumerate() {
+            let stored = (&self.keys.words[place..], keys.members.len());
+            match &member.text {
+                None => self.each_stored(stored, &numbers, |row, word| {
+                    if (word != member.words[row]) & (numbers[row] != ABSENT) {
+                        doubtful.push(row);
+                    }
+                }),
+                Some(text) => self.verify_with_text(stored, &member.words, text, &numbers, &mut doubtful),
+            }
         }
-        for row in doubtful {
-            numbers[row] = self.search(keys, row).unwrap_or(ABSENT);
-        }
+        doubtful.into_iter().for_each(|row| numbers[row] = self.search(keys, row));
         numbers
     }
 
-    /// For each hash, the first key that shares its high half.
-    fn candidates(&self, hashes: &[u64]) -> Vec<u32> {
-        let (slots, mask) = (self.slots.as_slice(), self.slots.len() - 1);
-        let far = slots.len() > CACHED_SLOTS;
-        let candidate = |(row, hash): (usize, &u64)| {
-            if far && let Some(ahead) = hashes.get(row + 2 * LOOKAHEAD) {
-                prefetch(slots, (ahead >> 32) as usize & mask);
+    /// Visits each row with one word of its candidate, or with any word if it has none.
+    #[inline(always)]
+    fn each_stored(&self, (words, width): (&[u128], usize), numbers: &[u32], mut visit: impl FnMut(usize, u128)) {
+        let last = self.len() as u32 - 1;
+        let place = |number: u32| number.min(last) as usize * width;
+        let far = self.index.is_large();
+        for (row, number) in numbers.iter().enumerate() {
+            if far && let Some(ahead) = numbers.get(row + LOOKAHEAD) {
+                prefetch(words, place(*ahead));
             }
-            let mut slot = (hash >> 32) as usize & mask;
-            while slots[slot] >> 32 != hash >> 32 && slots[slot] != 0 {
-                slot = (slot + 1) & mask;
-            }
-            (slots[slot] as u32).wrapping_sub(1)
-        };
-        hashes.iter().enumerate().map(candidate).collect()
+            visit(row, words[place(*number)]);
+        }
     }
 
-    /// Lists the rows in which this member differs from the candidate's.
-    fn verify(&self, member: &Member, index: usize, width: usize, numbers: &[u32], doubtful: &mut Vec<usize>) {
-        let far = self.slots.len() > CACHED_SLOTS;
-        let last = self.keys.len as u32 - 1;
-        let place = |number: u32| number.min(last) as usize * width + index;
-        let mut long_rows = vec![(0, 0); if member.text.is_some() { numbers.len() } else { 1 }];
-        let mut long_count = 0;
-        for (row, (&number, &word)) in numbers.iter().zip(&member.words).enumerate() {
-            if far && let Some(ahead) = numbers.get(row + 2 * LOOKAHEAD) {
-                prefetch(&self.keys.words, place(*ahead));
-            }
-            let stored = self.keys.words[place(number)];
-            let (present, long) = (number != ABSENT, word as u8 == LONG_TEXT);
+    /// Lists the rows in which a member with long texts differs from the candidate's.
+    fn verify_with_text(
+        &self,
+        stored: (&[u128], usize),
+        words: &[u128],
+        text: &BinaryViewArray,
+        numbers: &[u32],
+        doubtful: &mut Vec<usize>,
+    ) {
+        let (mut long_rows, mut count) = (vec![(0, 0); numbers.len()], 0);
+        self.each_stored(stored, numbers, |row, stored| {
+            let (word, present) = (words[row], numbers[row] != ABSENT);
+            let long = word as u8 == LONG_TEXT;
             let same = (stored as u64 == word as u64) & (long | (stored == word));
             if present & !same {
                 doubtful.push(row);
             }
-            long_rows[long_count] = (row, (stored >> 64) as usize);
-            long_count += usize::from(present & same & long);
-        }
-        let Some(text) = &member.text else { return };
-        let long_rows = &long_rows[..long_count];
-        for (at, &(row, start)) in long_rows.iter().enumerate() {
-            if far && let Some((_, ahead)) = long_rows.get(at + LOOKAHEAD) {
+            long_rows[count] = (row, (stored >> 64) as usize);
+            count += usize::from(present & same & long);
+        });
+        for (at, &(row, start)) in long_rows[..count].iter().enumerate() {
+            if let Some((_, ahead)) = long_rows.get(at + LOOKAHEAD) {
                 prefetch(&self.keys.arena, *ahead);
+                prefetch(&self.keys.arena, *ahead + 31);
             }
             let (stored, given) = (self.keys.long_text((start as u128) << 64), text.value(row));
             if stored.len() != given.len()
@@ -136,59 +152,64 @@ impl KeyTable {
         }
     }
 
-    /// The number of one row's key, or else the free slot for it.
-    fn search(&self, keys: &HashKeys, row: usize) -> Result<u32, usize> {
-        let (tag, mask) = (keys.hashes[row] >> 32, self.slots.len() - 1);
-        let mut slot = tag as usize & mask;
-        loop {
-            let number = (self.slots[slot] as u32).checked_sub(1).ok_or(slot)?;
-            if self.slots[slot] >> 32 == tag && self.holds(number, keys, row) {
-                return Ok(number);
-            }
-            slot = (slot + 1) & mask;
-        }
-    }
-
-    fn holds(&self, number: u32, keys: &HashKeys, row: usize) -> bool {
-        let stored = &self.keys.words[number as usize * keys.members.len()..];
-        keys.members.iter().zip(stored).all(|(member, &stored)| match (&member.text, member.words[row]) {
-            (Some(text), word) if word as u8 == LONG_TEXT => {
-                stored as u64 == word as u64 && self.keys.long_text(stored) == text.value(row)
-            }
-            (_, word) => stored == word,
+    /// The number of one row's key, the slow way.
+    #[inline(never)]
+    fn search(&self, keys: &HashKeys, row: usize) -> u32 {
+        self.index.search(keys.hashes[row], |number| {
+            let stored = &self.keys.words[number as usize * keys.members.len()..];
+            keys.members.iter().zip(stored).all(|(member, &stored)| match (&member.text, member.words[row]) {
+                (Some(text), word) if word as u8 == LONG_TEXT => {
+                    stored as u64 == word as u64 && self.keys.long_text(stored) == text.value(row)
+                }
+                (_, word) => stored == word,
+            })
         })
     }
 
-    fn add(&mut self, keys: &HashKeys, row: usize, slot: usize) -> u32 {
+    #[inline(always)]
+    fn add(&mut self, keys: &HashKeys, row: usize) -> u32 {
+        let StoredKeys { words, arena, len } = &mut self.keys;
         for member in &keys.members {
             let mut word = member.words[row];
-            if let Some(text) = member.text.as_ref().filter(|_| word as u8 == LONG_TEXT) {
-                word |= (self.keys.arena.len() as u128) << 64;
-                self.keys.arena.extend_from_slice(&(text.value(row).len() as u32).to_le_bytes());
-                self.keys.arena.extend_from_slice(text.value(row));
+            if let Some(text) = member.text.as_ref().filter(|_| word as u8 == LONG_TEXT).map(|text| text.value(row)) {
+                word |= (arena.len() as u128) << 64;
+                reserve_far_ahead(arena, 4 + text.len());
+                arena.extend_from_slice(&(text.len() as u32).to_le_bytes());
+                arena.extend_from_slice(text);
             }
-            self.keys.words.push(word);
+            words.push(word);
         }
-        self.keys.len += 1;
-        self.slots[slot] = keys.hashes[row] >> 32 << 32 | self.keys.len as u64;
-        // A small table is kept sparse, because each extra probe is a mispredicted branch.
-        if self.keys.len * if self.slots.len() < CACHED_SLOTS { 16 } else { 2 } > self.slots.len() {
-            self.grow();
-        }
-        self.keys.len as u32 - 1
+        self.index.add(keys.hashes[row], *len as u32);
+        *len += 1;
+        *len as u32 - 1
     }
 
-    fn grow(&mut self) {
-        let mut slots = vec![0; self.slots.len() * 2];
-        let mask = slots.len() - 1;
-        for &entry in self.slots.iter().filter(|entry| **entry != 0) {
-            let mut slot = (entry >> 32) as usize & mask;
-            while slots[slot] != 0 {
-                slot = (slot + 1) & mask;
-            }
-            slots[slot] = entry;
+    fn make_room(&mut self, more_keys: usize, width: usize) {
+        reserve_far_ahead(&mut self.keys.words, more_keys * width);
+        if self.len() + more_keys <= self.index.capacity() {
+            return;
         }
-        self.slots = slots;
+        let growth = if self.len() < 1 << 15 { 3 } else { 1 };
+        // The old index goes first, so that the new one can take its memory.
+        self.index = Index::with_capacity(0);
+        self.index = Index::with_capacity((self.len() + more_keys) * growth);
+        let (mut hashes, mut first) = (Vec::new(), 0);
+        for words in self.keys.words.chunks(1024 * width) {
+            hashes.clear();
+            hashes.extend(words.chunks(width).map(hash_of_stored));
+            self.index.add_all(&hashes, first);
+            first += hashes.len() as u32;
+        }
+    }
+}
+
+/// Makes room, and far more if a large vector has to move. Moving touches fresh pages, which cost more than
+/// the copying does, while room that is never touched costs nothing.
+#[inline]
+pub fn reserve_far_ahead<T>(items: &mut Vec<T>, more: usize) {
+    if items.capacity() - items.len() < more {
+        let bytes = size_of_val(items.as_slice());
+        items.reserve(more + if bytes < 2 << 20 { 0 } else { 7 * bytes.min(64 << 20) / size_of::<T>() });
     }
 }
 

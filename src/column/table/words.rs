@@ -52,7 +52,10 @@ impl HashKeys {
     pub fn for_input(key: &Column, ty: &Type, input: usize) -> Self {
         let mut members = Vec::new();
         let lossless = split(key, ty, (input as u128) << 32 | u128::from(NULL), &mut members);
-        let mut hashes = vec![0x243f_6a88_85a3_08d3; key.len()];
+        if members.is_empty() {
+            members.push(Member { words: vec![0; key.len()], text: None });
+        }
+        let mut hashes = vec![SEED; key.len()];
         for member in &members {
             hashes.iter_mut().zip(&member.words).for_each(|(hash, word)| *hash = mix(*hash, *word));
         }
@@ -77,6 +80,15 @@ impl HashKeys {
 pub fn joinable(key: &Column) -> Option<NullBuffer> {
     let members = key.as_struct_opt().map_or([].as_slice(), |tuples| tuples.columns());
     members.iter().fold(key.nulls().cloned(), |valid, member| NullBuffer::union(valid.as_ref(), member.nulls()))
+}
+
+const SEED: u64 = 0x243f_6a88_85a3_08d3;
+
+/// The hash that these words of a table had as [`HashKeys`].
+#[inline]
+pub(super) fn hash_of_stored(words: &[u128]) -> u64 {
+    let as_given = |word: u128| select_unpredictable(word as u8 == LONG_TEXT, u128::from(word as u64), word);
+    words.iter().fold(SEED, |hash, word| mix(hash, as_given(*word)))
 }
 
 #[inline]
