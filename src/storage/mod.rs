@@ -20,6 +20,7 @@ use crate::diagnostic::Span;
 use crate::runtime::Context;
 use crate::types::Schema;
 pub use assemble::{became_null, sample};
+pub use formats::auto::sniff;
 pub use input::{InputFile, open_decoded};
 pub use location::Location;
 pub use output::Staging;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 
 use super::formats::Arguments;
+use super::formats::auto::AutoStorage;
 use super::formats::avro::AvroStorage;
 use super::formats::bin_storage::BinStorage;
 use super::formats::csv::{CsvExcelStorage, CsvLoader};
@@ -77,6 +78,18 @@ const LOGS: &str = "org.apache.pig.piggybank.storage.apachelog";
 const PARQUET: &[&str] = &[BUILTIN, "org.apache.parquet.pig", "parquet.pig"];
 
 pub static FORMATS: &[Format] = &[
+    Format {
+        name: "AutoStorage",
+        packages: &[],
+        arguments: "options",
+        doc: "Works out the format (CSV and its kin, JSON, JSON Lines, Parquet, Avro or ORC), the header, the names \
+              and the types. As a storer it writes one file, in the format of its extension. Options overrule the \
+              guesses: `-delimiter ;`, `-header`, `-noheader`, `-dayfirst`, `-monthfirst`, `-decimalpoint`, \
+              `-decimalcomma`, `-noquotes`, `-notrim`, and `-full`, which looks at every row of a large input.",
+        example: "sales = LOAD 'sales.csv' USING AutoStorage();",
+        load: from!(AutoStorage::new),
+        store: from!(AutoStorage::new),
+    },
     Format {
         name: "PigStorage",
         packages: &[BUILTIN],

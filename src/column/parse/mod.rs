@@ -5,7 +5,7 @@
 
 mod nested;
 mod number;
-mod short;
+pub mod short;
 mod text;
 
 use std::sync::Arc;
@@ -147,7 +147,7 @@ impl<'a> Parser<'a> {
 
 /// Tries `quick` and then `thorough` on each value. Empty text is null without being a failure.
 #[inline(always)]
-fn convert<T: Default>(
+pub fn convert<T: Default>(
     spans: &[Span],
     failures: &mut Failures,
     quick: impl Fn(Span) -> Option<T>,

@@ -102,7 +102,7 @@ impl Text {
             return Ok(self.views(spans, empty_is_null));
         };
         if context.settings.get("snout.encoding") != Some("lossy") {
-            return Err(NotUtf8 { row, sample: self.get(spans[row]).iter().take(60).copied().collect() }.into());
+            return Err(NotUtf8::new(row, self.get(spans[row])).into());
         }
         let mut strings = StringViewBuilder::with_capacity(spans.len());
         strings.extend(self.values(spans, empty_is_null).map(|value| value.map(String::from_utf8_lossy)));
@@ -204,6 +204,12 @@ impl BlockBuilder {
 pub struct NotUtf8 {
     pub row: usize,
     sample: Vec<u8>,
+}
+
+impl NotUtf8 {
+    pub fn new(row: usize, bytes: &[u8]) -> Self {
+        Self { row, sample: bytes.iter().take(60).copied().collect() }
+    }
 }
 
 impl fmt::Display for NotUtf8 {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 
 use super::{Arguments, choice, column_names};
-use crate::column::parse::Span;
+use crate::column::parse::{Span, parse_double};
 use crate::column::print::{Cells, Printer};
 use crate::column::{Rows, Tasks};
 use crate::runtime::Context;
@@ -98,11 +98,17 @@ pub struct CsvPrinter {
     line_ends: LineEnds,
     /// The last batch needed quotes, so this one is not first tried without them.
     expects_quotes: AtomicBool,
+    disarms_formulas: bool,
 }
 
 impl CsvPrinter {
     pub fn new(schema: Option<Schema>, delimiter: Delimiter, line_ends: LineEnds) -> Self {
-        Self { row_type: Type::Tuple(schema), delimiter, line_ends, expects_quotes: false.into() }
+        Self { row_type: Type::Tuple(schema), delimiter, line_ends, expects_quotes: false.into(), disarms_formulas: false }
+    }
+
+    /// Puts an apostrophe before text that a spreadsheet would run.
+    pub fn without_formulas(self) -> Self {
+        Self { disarms_formulas: true, ..self }
     }
 
     /// A line of the fields' names, if they have a schema.
@@ -118,7 +124,7 @@ impl CsvPrinter {
     pub fn print(&self, rows: &Rows, out: &mut Vec<u8>) {
         let lines = Lines { rows: Printer::new(rows, &self.row_type), delimiter: self.delimiter };
         let start = out.len();
-        if self.line_ends != LineEnds::Windows && !self.expects_quotes.load(Ordering::Relaxed) {
+        if self.line_ends != LineEnds::Windows && !self.disarms_formulas && !self.expects_quotes.load(Ordering::Relaxed) {
             let fields = lines.print(0..rows.len(), out);
             if lanes::count(&out[start..], self.special_bytes()) == fields {
                 return;
@@ -130,6 +136,9 @@ impl CsvPrinter {
         lines.print_with(0..rows.len(), self.line_end(), out, |_, printer, at, out| {
             let start = out.len();
             printer.print(at, out);
+            if self.disarms_formulas && matches!(printer.cells, Cells::Text(..) | Cells::Boxed(_)) && starts_formula(&out[start..]) {
+                out.insert(start, b'\'');
+            }
             if !(numbers_are_plain && matches!(printer.cells, Cells::Int(_) | Cells::Long(_) | Cells::Double(_))) {
                 has_quoted |= self.quote(out, start);
             }
@@ -172,6 +181,13 @@ impl CsvPrinter {
         out.push(b'"');
         true
     }
+}
+
+/// Whether a spreadsheet would take the text for a formula, were it not for any apostrophes before it.
+#[inline]
+pub fn starts_formula(text: &[u8]) -> bool {
+    let bare = &text[text.iter().take_while(|byte| **byte == b'\'').count()..];
+    matches!(bare.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..]) && parse_double(bare).is_none()
 }
 
 /// The older loader: always commas, and never a line end in a field.

@@ -1,5 +1,6 @@
 //! The loaders and storers.
 
+pub mod auto;
 pub mod avro;
 pub mod bin_storage;
 pub mod csv;

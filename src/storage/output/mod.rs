@@ -39,9 +39,23 @@ pub struct Output {
     pub staging: Staging,
     pub part: Part,
     codec: Option<Codec>,
+    last_step: Option<LastStep>,
 }
 
+/// Runs when the file has been written, before it is synced.
+type LastStep = Box<dyn Fn() -> std::io::Result<()> + Send + Sync>;
+
 impl Output {
+    /// The file is the whole output.
+    pub fn file(target: &Target, codec: Option<Codec>) -> Result<Self> {
+        let staging = Staging::new(&target.location, false)?;
+        Ok(Self { part: Part::new(staging.path(), codec), staging, codec, last_step: None })
+    }
+
+    pub fn finished_by(self, step: impl Fn() -> std::io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { last_step: Some(Box::new(step)), ..self }
+    }
+
     /// A folder with one part of text, packed as the settings or the folder's name say.
     pub fn text_folder(target: &Target, may_replace: bool, context: &Context) -> Result<Self> {
         let codec = Codec::of_output(&target.location.path()?, &context.settings)?;
@@ -51,14 +65,14 @@ impl Output {
     pub fn folder(target: &Target, may_replace: bool, suffix: &str, codec: Option<Codec>) -> Result<Self> {
         let staging = Staging::folder(target, may_replace)?;
         let name = format!("part-{}-00000{suffix}", if target.reduced { 'r' } else { 'm' });
-        Ok(Self { part: Part::new(staging.path().join(name), codec), staging, codec })
+        Ok(Self { part: Part::new(staging.path().join(name), codec), staging, codec, last_step: None })
     }
 
     /// A writer whose file is `header` and then each batch's bytes.
     pub fn writer(mut self, header: &[u8], encoder: Encoder) -> Result<Box<dyn Writer>> {
         self.part.append(&Piece::Plain(header)).with_context(|| self.staging.unwritable())?;
-        let Self { staging, part, codec } = self;
-        Ok(Box::new(FileWriter { staging, part: Mutex::new(part), codec, encoder, row_size: AtomicUsize::new(0) }))
+        let Self { staging, part, codec, last_step } = self;
+        Ok(Box::new(FileWriter { staging, part: Mutex::new(part), codec, encoder, last_step, row_size: AtomicUsize::new(0) }))
     }
 }
 
@@ -67,6 +81,7 @@ struct FileWriter {
     part: Mutex<Part>,
     codec: Option<Codec>,
     encoder: Encoder,
+    last_step: Option<LastStep>,
     /// A guess from the last batch, so that buffers seldom grow.
     row_size: AtomicUsize,
 }
@@ -81,7 +96,8 @@ impl Writer for FileWriter {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.part.get_mut().close().with_context(|| self.staging.unwritable())?;
+        let closed = self.part.get_mut().close().and_then(|()| self.last_step.iter().try_for_each(|step| step()));
+        closed.with_context(|| self.staging.unwritable())?;
         self.staging.sync()
     }
 

@@ -15,10 +15,13 @@ use crate::types::{Field, Type};
 impl Job {
     pub fn emit_chunk(&self, file: usize, mut chunk: Chunk, emit: Emit<'_>) -> Result<()> {
         let base = chunk.base;
-        let blame = |error: anyhow::Error| match error.downcast::<Malformed>() {
-            Ok(bad) => self.blame(file, bad.in_chunk_at(base).into()),
-            Err(other) => other,
+        let blame = |error: anyhow::Error| match error.is::<Malformed>() {
+            true => self.places.blame(file, super::in_chunk_at(error, base)),
+            false => error,
         };
+        if !chunk.skip_to(self.format.preamble()) {
+            return Ok(());
+        }
         let records = self.format.split(&mut chunk).map_err(blame)?;
         let tag = self.format.tag(&self.scan.files[file]).map(|tag| chunk.attach(&tag));
         let first = usize::from(chunk.is_first && self.format.has_header());

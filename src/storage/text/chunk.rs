@@ -80,6 +80,12 @@ impl Chunk {
         }
     }
 
+    /// Leaves out what lies before a place in the file's text, and says whether anything is left.
+    pub fn skip_to(&mut self, offset: u64) -> bool {
+        self.content.start = self.content.start.max(PAD + offset.saturating_sub(self.base) as usize);
+        !self.content.is_empty()
+    }
+
     pub fn text(&self) -> &[u8] {
         &self.bytes[self.content.clone()]
     }

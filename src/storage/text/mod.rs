@@ -11,6 +11,7 @@ mod grid;
 pub mod lanes;
 mod lines;
 mod quotes;
+mod sample;
 mod table;
 mod tasks;
 
@@ -31,7 +32,8 @@ pub use grid::Grid;
 pub use lines::{Lines, holds_any};
 pub use quotes::{Quoting, last_record_end};
 pub use table::Table;
-pub use tasks::scan;
+pub use sample::{Origin, sample};
+pub use tasks::{Places, scan};
 
 pub trait TextFormat: Send + Sync {
     /// Finds the records and their fields. It may rewrite the chunk, but not move a record's start.
@@ -45,6 +47,11 @@ pub trait TextFormat: Send + Sync {
     /// Whether the first record of each file is no row.
     fn has_header(&self) -> bool {
         false
+    }
+
+    /// How many bytes at the start of the file's text hold no rows. They end with a record.
+    fn preamble(&self) -> u64 {
+        0
     }
 
     /// A field to put before the others in each row of the file.
@@ -143,15 +150,25 @@ impl Malformed {
     }
 
     /// The text holds something that the rows from which its schema was guessed did not.
-    pub fn unforeseen(at: usize, what: &str) -> Self {
-        let remedy = "use AutoStorage('-full') to look at every row first";
-        Self::new(at, format!("{what} does not fit the schema that was guessed from a sample; {remedy}"))
+    pub fn unforeseen(at: usize, text: &[u8]) -> Self {
+        let (text, remedy) = (super::sample(text), "use AutoStorage('-full') to look at every row first");
+        Self::new(at, format!("`{text}` does not fit the schema that was guessed from a sample; {remedy}"))
+    }
+
+    pub fn not_json(bytes: &[u8], record: Span) -> Self {
+        let text = super::sample(&bytes[record.range()]);
+        Self::new(record.start as usize, format!("expected a whole JSON object, but found `{text}`"))
     }
 
     /// Makes the place one in the file's text.
     fn in_chunk_at(self, base: u64) -> Self {
         Self { at: base + self.at, ..self }
     }
+}
+
+/// [`Malformed::in_chunk_at`], for an error that may be another.
+fn in_chunk_at(error: anyhow::Error, base: u64) -> anyhow::Error {
+    error.downcast::<Malformed>().map_or_else(|other| other, |bad| bad.in_chunk_at(base).into())
 }
 
 impl fmt::Display for Malformed {

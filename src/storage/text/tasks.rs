@@ -23,9 +23,11 @@ const FILE_COST: u64 = 4096;
 
 pub fn scan(format: impl TextFormat + 'static, scan: Scan, context: &Arc<Context>) -> Result<Tasks> {
     let block = context.settings.size("snout.block")?.unwrap_or(BLOCK).min(64 << 20);
-    let is_binary = format.is_binary();
-    let encoding = if is_binary { TextEncoding::default() } else { TextEncoding::of(&context.settings)? };
-    let places = Arc::new(Places { location: scan.location.clone(), files: scan.files.clone(), encoding, is_binary });
+    let mut places = Places::new(&scan.location, scan.files.clone(), context)?;
+    if format.is_binary() {
+        (places.encoding, places.is_binary) = (TextEncoding::default(), true);
+    }
+    let places = Arc::new(places);
     let job = Arc::new(Job { format: Box::new(format), scan, context: context.clone(), places, block });
     let mut planner = Planner { job, file: 0, open: None };
     Ok(Box::new(std::iter::from_fn(move || planner.next().transpose())))
@@ -49,6 +51,18 @@ pub struct Places {
 }
 
 impl Places {
+    pub fn new(location: &Location, files: Vec<InputFile>, context: &Context) -> Result<Self> {
+        Ok(Self { location: location.clone(), files, encoding: TextEncoding::of(&context.settings)?, is_binary: false })
+    }
+
+    /// Names the file in an error that came from reading it.
+    pub fn blame(&self, file: usize, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref::<Malformed>() {
+            Some(bad) => anyhow!("{}: {bad}", self.describe(file, bad.at)),
+            None => self.location.unreadable(&self.files[file], error),
+        }
+    }
+
     /// The file and line of a byte of text. Slow, since it counts the lines.
     pub fn describe(&self, file: usize, offset: u64) -> String {
         let name = self.location.shown(&self.files[file].path);
@@ -60,14 +74,6 @@ impl Places {
 }
 
 impl Job {
-    /// Names the file in an error that came from reading it.
-    pub fn blame(&self, file: usize, error: anyhow::Error) -> anyhow::Error {
-        match error.downcast_ref::<Malformed>() {
-            Some(bad) => anyhow!("{}: {bad}", self.places.describe(file, bad.at)),
-            None => self.scan.location.unreadable(&self.scan.files[file], error),
-        }
-    }
-
     fn open(&self, file: usize) -> Result<Source> {
         self.scan.files[file].open(&self.context.progress)
     }
@@ -77,7 +83,7 @@ impl Job {
     }
 
     fn read_whole(&self, file: usize, emit: Emit<'_>) -> Result<()> {
-        let blame = |error| self.blame(file, error);
+        let blame = |error| self.places.blame(file, error);
         // A buffer much larger than the file would stay alive with any row that points into it.
         let size = self.block.min(16 * self.scan.files[file].size as usize + 1024);
         let mut chunks = self.open(file).and_then(|source| self.chunks(source, size, 0)).map_err(blame)?;
@@ -90,7 +96,7 @@ impl Job {
 
     fn read_range(&self, file: usize, source: &Source, range: Range<u64>, emit: Emit<'_>) -> Result<()> {
         source.count_progress(range.end - range.start);
-        let chunk = Chunk::read(source, range).map_err(|error| self.blame(file, error))?;
+        let chunk = Chunk::read(source, range).map_err(|error| self.places.blame(file, error))?;
         chunk.map_or(Ok(()), |chunk| self.emit_chunk(file, chunk, emit))
     }
 }
@@ -119,7 +125,7 @@ impl Planner {
             }
             match self.next_of_large_file() {
                 Ok(None) => self.file += 1,
-                Err(error) => return Err(self.job.blame(std::mem::replace(&mut self.file, usize::MAX), error)),
+                Err(error) => return Err(self.job.places.blame(std::mem::replace(&mut self.file, usize::MAX), error)),
                 task => return task,
             }
         }

@@ -32,7 +32,7 @@ pub struct AvroStorage {
     record_name: Option<String>,
     namespace: Option<String>,
     /// Timestamps, dates and decimals load as such.
-    pub logical_types: bool,
+    logical_types: bool,
 }
 
 #[derive(Clone)]
@@ -92,6 +92,10 @@ impl AvroStorage {
             };
         }
         Ok(storage)
+    }
+
+    pub fn with_logical_types() -> Self {
+        Self { logical_types: true, ..Self::default() }
     }
 
     pub fn into_loader(self) -> TypedLoader {

@@ -11,8 +11,9 @@ use serde_json::Value as Json;
 use super::objects::{Matching, Objects};
 use super::scanner::{Stops, unescape};
 use crate::column::cast::Failures;
-use crate::column::parse::{BlockBuilder, Parser, Span, drop_repeated_keys, load, trace_to_lists};
+use crate::column::parse::{BlockBuilder, Parser, Span, drop_repeated_keys, load, parse_double, short, trace_to_lists};
 use crate::column::{Column, lists, nullable_tuples, offsets_from_lengths, tuples};
+use crate::storage::text::Malformed;
 use crate::types::{Schema, Type, Value, boxed};
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,10 @@ impl Converter<'_> {
         }
     }
 
+    fn is_guessed(self) -> bool {
+        matches!(self.matching, Matching::Name(_))
+    }
+
     fn simple(self, values: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
         let bytes = self.parser.text.bytes();
         let mut has_escapes = false;
@@ -44,6 +49,14 @@ impl Converter<'_> {
             std::hint::select_unpredictable(is_null(bytes, *value), Span::NULL, bare)
         });
         let bare: Vec<Span> = bare.collect();
+        if self.is_guessed() && *ty == Type::Long {
+            // Pig would cut off the decimals.
+            let is_odd = |span: &&Span| !span.is_empty() && short::integer(bytes, **span, true).is_none();
+            let has_decimals = |span: &&Span| parse_double(&bytes[span.range()]).is_some_and(|number| number.fract() != 0.0);
+            if let Some(span) = bare.iter().filter(is_odd).find(has_decimals) {
+                return Err(Malformed::unforeseen(span.start as usize, &bytes[span.range()]).into());
+            }
+        }
         if !has_escapes {
             return self.parser.column(&bare, ty, failures);
         }
@@ -67,14 +80,18 @@ impl Converter<'_> {
     fn tuples(self, values: &[Span], schema: &Schema, in_bag: bool, failures: &mut Failures) -> Result<Column> {
         let (bytes, width) = (self.parser.text.bytes(), schema.len().max(1));
         let mut objects = Objects::new(bytes, self.stops, self.matching, schema);
+        // A guessed schema leaves the items of an array unnamed unless they are all objects.
+        let holds_items = self.is_guessed() && matches!(&schema[..], [only] if only.name.is_none());
         let mut members = vec![Span::NULL; width * values.len()];
         let mut valid = Vec::with_capacity(values.len());
         for (row, (value, slots)) in values.iter().zip(members.chunks_mut(width)).enumerate() {
-            let is_object = bytes[value.start as usize] == b'{';
+            let is_object = bytes[value.start as usize] == b'{' && !holds_items;
             let is_read = is_object && objects.read(*value, slots);
             if in_bag && !is_object {
                 slots[0] = *value;
-            } else if !is_read && !is_null(bytes, *value) || is_read && objects.loses_key() {
+            } else if is_read && objects.loses_key() {
+                return Err(Malformed::unforeseen(value.start as usize, &bytes[value.range()]).into());
+            } else if !is_read && !is_null(bytes, *value) {
                 failures.record(row);
             }
             valid.push(is_read || in_bag);

@@ -23,6 +23,7 @@ use crate::syntax::parse_schema;
 use crate::types::{Field, Schema, Type};
 pub use objects::Matching;
 pub use print::JsonPrinter;
+pub use scanner::{Stops, key_text};
 pub use text::{JsonText, Layout};
 
 /// How much of the input shows which of a schema's names are keys.

@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::scanner::{Scanner, Stops, unescape};
+use super::scanner::{Scanner, Stops, key_text};
 use crate::column::parse::{Span, load};
 use crate::types::Schema;
 
@@ -109,12 +109,7 @@ impl<'a> Objects<'a> {
     }
 
     fn field_of(&mut self, key: Span) -> usize {
-        let mut text = &self.bytes[key.start as usize + 1..key.end as usize - 1];
-        if self.stops.has_escapes(key) {
-            self.key.clear();
-            unescape(text, &mut self.key);
-            text = &self.key;
-        }
+        let text = key_text(self.bytes, self.stops, key, &mut self.key);
         let renamed = if let Matching::Name(names) = self.matching { names.get(text) } else { None };
         self.fields.get(renamed.map_or(text, String::as_bytes)).copied().unwrap_or(NO_FIELD)
     }

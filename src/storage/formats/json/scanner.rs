@@ -132,6 +132,17 @@ impl Scanner<'_> {
     }
 }
 
+/// The text of a string, which is put in `scratch` if it has escapes.
+pub fn key_text<'a>(bytes: &'a [u8], stops: &Stops, key: Span, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    let inside = &bytes[key.start as usize + 1..key.end as usize - 1];
+    if !stops.has_escapes(key) {
+        return inside;
+    }
+    scratch.clear();
+    unescape(inside, scratch);
+    scratch
+}
+
 /// Appends the text of a string's inside. A bad escape stays as it is written.
 pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
     let unit = |text: &[u8]| u16::from_str_radix(str::from_utf8(text.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok();

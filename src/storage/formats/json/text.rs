@@ -32,15 +32,7 @@ pub enum Layout {
 impl TextFormat for JsonText {
     fn split(&self, chunk: &mut Chunk) -> Result<Box<dyn Records + '_>> {
         let stops = Stops::of(&chunk.bytes, chunk.content.end);
-        let records = match self.layout {
-            Layout::Objects { spans_lines: true } => {
-                let mut found = Vec::new();
-                let end = documents(&chunk.bytes, &stops, chunk.content.clone(), |object| found.push(object));
-                found.extend(Span::new(end, chunk.content.end).nonempty());
-                found
-            }
-            _ => Grid::line_spans(chunk)?,
-        };
+        let records = self.records(chunk, &stops)?;
         let table = match self.layout {
             Layout::Maps { .. } => whole_objects(&chunk.bytes, &stops, &records),
             _ => self.fields(&chunk.bytes, &stops, &records)?,
@@ -61,19 +53,32 @@ impl TextFormat for JsonText {
 }
 
 impl JsonText {
+    /// The lines, or else the objects and then any text that is none.
+    pub fn records(&self, chunk: &mut Chunk, stops: &Stops) -> Result<Vec<Span>, Malformed> {
+        if !self.spans_lines() {
+            return Grid::line_spans(chunk);
+        }
+        let mut found = Vec::new();
+        let end = documents(&chunk.bytes, stops, chunk.content.clone(), |object| found.push(object));
+        found.extend(Span::new(end, chunk.content.end).nonempty());
+        Ok(found)
+    }
+
     fn fields(&self, bytes: &[u8], stops: &Stops, records: &[Span]) -> Result<Table, Malformed> {
         let mut table = Table::new(self.schema.len(), records.len());
         let mut objects = Objects::new(bytes, stops, &self.matching, &self.schema);
         for record in records {
             let is_read = objects.read(*record, table.push_nulls(record.start));
             match (is_read, self.layout) {
-                (true, _) if objects.loses_key() => return Err(Malformed::unforeseen(record.start as usize, "a key")),
+                (true, _) if objects.loses_key() => {
+                    table.lose("a key that the sample lacked was left out; AutoStorage('-full') finds all keys", record.start);
+                }
                 (true, _) => {}
                 (false, Layout::Lines) => {
                     table.lose("a line is not a JSON object, so it became a row of nulls", record.start)
                 }
                 (false, _) if bytes[record.range()].trim_ascii().is_empty() => table.pop(),
-                (false, _) => return Err(Malformed::new(record.start as usize, "this is not a whole JSON object")),
+                (false, _) => return Err(Malformed::not_json(bytes, *record)),
             }
         }
         Ok(table)
