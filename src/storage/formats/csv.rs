@@ -103,7 +103,13 @@ pub struct CsvPrinter {
 
 impl CsvPrinter {
     pub fn new(schema: Option<Schema>, delimiter: Delimiter, line_ends: LineEnds) -> Self {
-        Self { row_type: Type::Tuple(schema), delimiter, line_ends, expects_quotes: false.into(), disarms_formulas: false }
+        Self {
+            row_type: Type::Tuple(schema),
+            delimiter,
+            line_ends,
+            expects_quotes: false.into(),
+            disarms_formulas: false,
+        }
     }
 
     /// Puts an apostrophe before text that a spreadsheet would run.
@@ -124,7 +130,8 @@ impl CsvPrinter {
     pub fn print(&self, rows: &Rows, out: &mut Vec<u8>) {
         let lines = Lines { rows: Printer::new(rows, &self.row_type), delimiter: self.delimiter };
         let start = out.len();
-        if self.line_ends != LineEnds::Windows && !self.disarms_formulas && !self.expects_quotes.load(Ordering::Relaxed) {
+        if self.line_ends != LineEnds::Windows && !self.disarms_formulas && !self.expects_quotes.load(Ordering::Relaxed)
+        {
             let fields = lines.print(0..rows.len(), out);
             if lanes::count(&out[start..], self.special_bytes()) == fields {
                 return;
@@ -136,7 +143,10 @@ impl CsvPrinter {
         lines.print_with(0..rows.len(), self.line_end(), out, |_, printer, at, out| {
             let start = out.len();
             printer.print(at, out);
-            if self.disarms_formulas && matches!(printer.cells, Cells::Text(..) | Cells::Boxed(_)) && starts_formula(&out[start..]) {
+            if self.disarms_formulas
+                && matches!(printer.cells, Cells::Text(..) | Cells::Boxed(_))
+                && starts_formula(&out[start..])
+            {
                 out.insert(start, b'\'');
             }
             if !(numbers_are_plain && matches!(printer.cells, Cells::Int(_) | Cells::Long(_) | Cells::Double(_))) {

@@ -72,7 +72,14 @@ impl Output {
     pub fn writer(mut self, header: &[u8], encoder: Encoder) -> Result<Box<dyn Writer>> {
         self.part.append(&Piece::Plain(header)).with_context(|| self.staging.unwritable())?;
         let Self { staging, part, codec, last_step } = self;
-        Ok(Box::new(FileWriter { staging, part: Mutex::new(part), codec, encoder, last_step, row_size: AtomicUsize::new(0) }))
+        Ok(Box::new(FileWriter {
+            staging,
+            part: Mutex::new(part),
+            codec,
+            encoder,
+            last_step,
+            row_size: AtomicUsize::new(0),
+        }))
     }
 }
 

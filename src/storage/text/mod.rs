@@ -31,8 +31,8 @@ pub use delimiter::Delimiter;
 pub use grid::Grid;
 pub use lines::{Lines, holds_any};
 pub use quotes::{Quoting, last_record_end};
-pub use table::Table;
 pub use sample::{Origin, sample};
+pub use table::Table;
 pub use tasks::{Places, scan};
 
 pub trait TextFormat: Send + Sync {

@@ -39,7 +39,11 @@ pub fn sample(
     let mut visit = |mut chunk: Chunk, origin| {
         let base = chunk.base;
         context.check_cancelled()?;
-        if chunk.skip_to(format.preamble()) { visit(chunk, origin).map_err(|error| super::in_chunk_at(error, base)) } else { Ok(()) }
+        if chunk.skip_to(format.preamble()) {
+            visit(chunk, origin).map_err(|error| super::in_chunk_at(error, base))
+        } else {
+            Ok(())
+        }
     };
     while read <= wanted {
         let Some(chunk) = chunks.next(format)? else { return Ok(true) };

@@ -64,7 +64,8 @@ impl JsonShape {
 
 /// Objects that are one to a line can be read from any line on.
 fn layout(head: &Head) -> Layout {
-    let lines = head.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&head.text).split(|byte| b"\r\n".contains(byte));
+    let lines =
+        head.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&head.text).split(|byte| b"\r\n".contains(byte));
     let mut lines: Vec<&[u8]> = lines.map(<[u8]>::trim_ascii).collect();
     lines.truncate(lines.len() - usize::from(!head.is_whole));
     let is_object = |line: &&[u8]| line.is_empty() || line.starts_with(b"{") && line.ends_with(b"}");
@@ -85,7 +86,8 @@ impl<'a> JsonSurvey<'a> {
             }
             let stops = Stops::of(&chunk.bytes, chunk.content.end);
             let records = format.records(&mut chunk, &stops)?;
-            let (place, mut parts) = (Place { file, bytes: &chunk.bytes, base: chunk.base, zone: self.context.zone }, Vec::new());
+            let (place, mut parts) =
+                (Place { file, bytes: &chunk.bytes, base: chunk.base, zone: self.context.zone }, Vec::new());
             for record in records {
                 let mut scanner = stops.scanner(place.bytes, record);
                 let Some(opening) = scanner.peek() else { continue };
@@ -118,7 +120,14 @@ impl<'a> JsonSurvey<'a> {
 
 impl Shape {
     /// `parts` is scratch space. `None` if the value is not JSON.
-    fn add(&mut self, value: Span, depth: usize, stops: &Stops, place: &Place<'_>, parts: &mut Vec<Span>) -> Option<()> {
+    fn add(
+        &mut self,
+        value: Span,
+        depth: usize,
+        stops: &Stops,
+        place: &Place<'_>,
+        parts: &mut Vec<Span>,
+    ) -> Option<()> {
         match &place.bytes[value.range()] {
             b"null" => {}
             b"true" | b"false" => self.has_booleans = true,
@@ -132,7 +141,8 @@ impl Shape {
                 } else {
                     let (members, mut scratch) = (self.members.get_or_insert_default(), Vec::new());
                     for (position, at) in (first..parts.len()).step_by(2).enumerate() {
-                        let shape = members.shape(key_text(place.bytes, stops, parts[at], &mut scratch), position, depth);
+                        let shape =
+                            members.shape(key_text(place.bytes, stops, parts[at], &mut scratch), position, depth);
                         shape.map_or(Some(()), |shape| shape.add(parts[at + 1], depth + 1, stops, place, parts))?;
                     }
                 }
@@ -146,7 +156,8 @@ impl Shape {
                 }
             }
             [b'-', digits @ ..] | digits if digits.iter().all(u8::is_ascii_digit) => {
-                let fits = digits.len() < 19 || str::from_utf8(&place.bytes[value.range()]).ok()?.parse::<i64>().is_ok();
+                let fits =
+                    digits.len() < 19 || str::from_utf8(&place.bytes[value.range()]).ok()?.parse::<i64>().is_ok();
                 *(if fits { &mut self.has_longs } else { &mut self.has_ids }) = true;
             }
             number => self.has_doubles = parse_double(number).map(|_| true)?,
@@ -155,7 +166,9 @@ impl Shape {
     }
 
     fn gather_keys<'a>(&'a self, depth: usize, keys: &mut Vec<&'a [u8]>) {
-        for (key, shape) in self.members.iter().filter(|members| !members.is_map(depth)).flat_map(|members| &members.shapes) {
+        for (key, shape) in
+            self.members.iter().filter(|members| !members.is_map(depth)).flat_map(|members| &members.shapes)
+        {
             keys.push(key);
             shape.gather_keys(depth + 1, keys);
         }

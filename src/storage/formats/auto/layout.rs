@@ -62,7 +62,10 @@ impl Layout {
         let guessed = || {
             let tries = DELIMITERS.iter().rev().filter(|byte| head.text.contains(byte));
             let tries = tries.filter_map(|byte| cut(Delimiter::byte(*byte)));
-            tries.map(|rows| (rows.regular_rows(is_table), rows)).filter(|(count, _)| *count > 0).max_by_key(|(count, _)| *count)
+            tries
+                .map(|rows| (rows.regular_rows(is_table), rows))
+                .filter(|(count, _)| *count > 0)
+                .max_by_key(|(count, _)| *count)
         };
         match told.map_or_else(|| guessed().map(|(_, rows)| rows), cut).or_else(|| cut(Delimiter::NONE)) {
             Some(rows) => rows.layout(file, options.header, is_table),
@@ -93,7 +96,8 @@ impl Rows {
             let grid = Grid::new(&mut chunk, delimiter, quoting).ok()?;
             let rows = (0..grid.count()).map(|row| {
                 let end = if row + 1 < grid.count() { grid.start(row + 1) } else { chunk.content.end };
-                let cells = (0..grid.width(row)).map(|field| trimmed(&chunk.bytes, grid.span(&chunk.bytes, row, field)));
+                let cells =
+                    (0..grid.width(row)).map(|field| trimmed(&chunk.bytes, grid.span(&chunk.bytes, row, field)));
                 Row { line: Span::new(grid.start(row), end), cells: cells.collect() }
             });
             let rows = rows.filter(|row| row.filled() > 0).take(ROWS).collect();
@@ -112,7 +116,9 @@ impl Rows {
     /// Whether some value is like `"Hello", she said`.
     fn has_quotes_as_text(&self) -> bool {
         self.rows.iter().flat_map(|row| &row.cells).map(|cell| self.text(*cell)).any(|text| {
-            text.starts_with(b"\"") && !text.ends_with(b"\"") && text.iter().filter(|byte| **byte == b'"').count() % 2 == 0
+            text.starts_with(b"\"")
+                && !text.ends_with(b"\"")
+                && text.iter().filter(|byte| **byte == b'"').count() % 2 == 0
         })
     }
 
@@ -148,7 +154,14 @@ impl Rows {
         let is_told = |row: &&Row| self.text(row.line).starts_with(b"sep=") || self.text(row.line).starts_with(b"```");
         let title = self.rows[..self.rows.len() - rows.len()].iter().find(|row| !is_told(row));
         let title = title.map(|row| Example::new(&place, row.line));
-        Layout { delimiter: self.delimiter, quoting: self.quoting, start: u64::from(start) - PAD as u64, names, header, title }
+        Layout {
+            delimiter: self.delimiter,
+            quoting: self.quoting,
+            start: u64::from(start) - PAD as u64,
+            names,
+            header,
+            title,
+        }
     }
 
     /// How many rows stand above a fuller one that could be a header.
@@ -168,11 +181,15 @@ impl Rows {
             return Header::Certain;
         }
         // As in `country,2022,2023`.
-        let years: Vec<Option<u16>> = first.cells.iter().skip(1).map(|cell| str::from_utf8(self.text(*cell)).ok()?.parse().ok()).collect();
+        let years: Vec<Option<u16>> =
+            first.cells.iter().skip(1).map(|cell| str::from_utf8(self.text(*cell)).ok()?.parse().ok()).collect();
         let years: Vec<u16> = years.into_iter().flatten().filter(|year| (1800..2200).contains(year)).collect();
         let typed = cells().filter(|(_, own, _)| own.is_typed()).count();
-        let has_years = typed >= 2 && years.len() == typed && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
-        let recurs = |(cell, _, column): (Span, _, usize)| !cell.is_empty() && below(column).any(|other| self.text(other) == self.text(cell));
+        let has_years =
+            typed >= 2 && years.len() == typed && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
+        let recurs = |(cell, _, column): (Span, _, usize)| {
+            !cell.is_empty() && below(column).any(|other| self.text(other) == self.text(cell))
+        };
         let is_name = |(cell, _, _): (Span, _, _)| cell.len() <= 64 && !self.text(cell).contains(&b'@');
         if has_years || typed == 0 && !is_lines && !cells().any(recurs) && cells().all(is_name) {
             return Header::Assumed(Example::new(place, first.line));
@@ -192,7 +209,8 @@ impl Rows {
     /// A comment, a code fence or Excel's word on the delimiter.
     fn is_remark(&self, row: &Row) -> bool {
         let line = self.text(row.line);
-        let is_comment = line.starts_with(b"#") && self.rows.last().is_some_and(|last| last.cells.len() != row.cells.len());
+        let is_comment =
+            line.starts_with(b"#") && self.rows.last().is_some_and(|last| last.cells.len() != row.cells.len());
         is_comment || line.starts_with(b"```") || line.starts_with(b"sep=")
     }
 

@@ -105,10 +105,14 @@ impl AutoStorage {
                 "-noquotes" => options.quotes = false,
                 "-notrim" => options.trims = false,
                 "-full" => options.reads_all = true,
-                _ => options.delimiter = Some(Delimiter::parse(word).ok().with_context(|| {
-                    format!("`{word}` is not one of -delimiter, -header, -noheader, -decimalpoint, -decimalcomma, \
-                             -dayfirst, -monthfirst, -noquotes, -notrim and -full")
-                })?),
+                _ => {
+                    options.delimiter = Some(Delimiter::parse(word).ok().with_context(|| {
+                        format!(
+                            "`{word}` is not one of -delimiter, -header, -noheader, -decimalpoint, -decimalcomma, \
+                             -dayfirst, -monthfirst, -noquotes, -notrim and -full"
+                        )
+                    })?)
+                }
             }
         }
         Ok(Self { options, found: OnceLock::new() })
@@ -141,7 +145,8 @@ impl AutoStorage {
                 }
             };
             add().map_err(|error| blame(location, &file, context, error))?;
-            (table.budget, json.budget) = (table.budget.saturating_sub(FILE_COST), json.budget.saturating_sub(FILE_COST));
+            (table.budget, json.budget) =
+                (table.budget.saturating_sub(FILE_COST), json.budget.saturating_sub(FILE_COST));
             if table.budget == 0 && family == Some(Family::Table) || json.budget == 0 && family == Some(Family::Json) {
                 break;
             }
@@ -153,7 +158,11 @@ impl AutoStorage {
             };
             return Ok(Found::Typed(loader));
         }
-        Ok(if family == Some(Family::Json) { Found::Json(json.finish(notes)) } else { Found::Table(table.finish(notes)) })
+        Ok(if family == Some(Family::Json) {
+            Found::Json(json.finish(notes))
+        } else {
+            Found::Table(table.finish(notes))
+        })
     }
 }
 
@@ -179,14 +188,18 @@ impl Loader for AutoStorage {
         // Each file has a layout of its own.
         Ok(Box::new(files.into_iter().map(Arc::new).flat_map(move |file| {
             let mut start = || -> Result<Tasks> {
-                let (head, scan) = (Head::of(&file, &context)?, Scan { files: vec![InputFile::clone(&file)], ..scan.clone() });
+                let (head, scan) =
+                    (Head::of(&file, &context)?, Scan { files: vec![InputFile::clone(&file)], ..scan.clone() });
                 match (head.family_among(&mut family)?, &*found) {
-                    (Some(_), Found::Table(table)) => text::scan(table.format(&file, &head, &options, &context)?, scan, &context),
+                    (Some(_), Found::Table(table)) => {
+                        text::scan(table.format(&file, &head, &options, &context)?, scan, &context)
+                    }
                     (Some(_), Found::Json(json)) => text::scan(json.format(&head), scan, &context),
                     _ => Ok(Box::new(std::iter::empty())),
                 }
             };
-            start().unwrap_or_else(|error| Box::new(std::iter::once(Err(blame(&scan.location, &file, &context, error)))))
+            start()
+                .unwrap_or_else(|error| Box::new(std::iter::once(Err(blame(&scan.location, &file, &context, error)))))
         })))
     }
 }
@@ -286,7 +299,9 @@ impl Head {
         ensure!(own == first, "it holds {}, and the files before it {}", own.name(), first.name());
         let start = &self.text[..self.text.len().min(4096)];
         if own == Family::Table && 20 * start.iter().filter(|byte| **byte == 0).count() > start.len().max(100) {
-            bail!("it is not text in UTF-8; if it is UTF-16 without a byte order mark, `SET snout.encoding 'utf-16le';`");
+            bail!(
+                "it is not text in UTF-8; if it is UTF-16 without a byte order mark, `SET snout.encoding 'utf-16le';`"
+            );
         }
         Ok(Some(own))
     }

@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 /// Words that mean something else in an expression.
 const KEYWORDS: [&str; 18] = [
-    "and", "as", "by", "case", "else", "end", "false", "generate", "into", "is", "matches", "not", "null", "or", "then",
-    "true", "using", "when",
+    "and", "as", "by", "case", "else", "end", "false", "generate", "into", "is", "matches", "not", "null", "or",
+    "then", "true", "using", "when",
 ];
 
 /// `Unit price ($)` becomes `Unit_price`. A name with nothing left of it is made from the position.

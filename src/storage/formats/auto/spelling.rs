@@ -70,7 +70,8 @@ pub fn number(text: &[u8], mark: Mark) -> Option<Number> {
     let groups = || whole.split([grouping, ' ', '\u{A0}', '\u{202F}', '\'', '’']);
     let is_grouped = groups().nth(1).is_some();
     let first = groups().next()?;
-    let has_good_groups = !is_grouped || (1..=3).contains(&first.len()) && groups().skip(1).all(|group| group.len() == 3);
+    let has_good_groups =
+        !is_grouped || (1..=3).contains(&first.len()) && groups().skip(1).all(|group| group.len() == 3);
     let is_digits = groups().chain(decimals).all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
     if !(has_good_groups && is_digits) || is_grouped && first.starts_with('0') {
         return None;
@@ -82,7 +83,9 @@ pub fn number(text: &[u8], mark: Mark) -> Option<Number> {
             Some(Number::Code)
         }
         (None, "") => Some(Number::Whole(sign * digits.parse::<i64>().ok()?)),
-        _ => Some(Number::Decimal(sign as f64 * format!("{digits}.{}{exponent}", decimals.unwrap_or("")).parse::<f64>().ok()?)),
+        _ => Some(Number::Decimal(
+            sign as f64 * format!("{digits}.{}{exponent}", decimals.unwrap_or("")).parse::<f64>().ok()?,
+        )),
     }
 }
 
@@ -151,7 +154,8 @@ fn part(cursor: &mut Cursor<'_>) -> Option<Part> {
     if word.len() >= 3 {
         cursor.0 = rest;
         let months = "january february march april may june july august september october november december";
-        let begins = |month: &str| month.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        let begins =
+            |month: &str| month.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
         return months.split(' ').position(begins).map(|index| Part::Month(index as i64 + 1));
     }
     let before = cursor.0.len();
@@ -184,7 +188,10 @@ mod tests {
     #[test]
     fn numbers_are_read_by_their_decimal_mark() {
         let point = |text: &str| number(text.as_bytes(), Mark::Point);
-        assert_eq!(["1,234.5", "(1 234.5)", "1234.5-", "−1.2345e3"].map(point), [1234.5, -1234.5, -1234.5, -1234.5].map(|x| Some(Number::Decimal(x))));
+        assert_eq!(
+            ["1,234.5", "(1 234.5)", "1234.5-", "−1.2345e3"].map(point),
+            [1234.5, -1234.5, -1234.5, -1234.5].map(|x| Some(Number::Decimal(x)))
+        );
         assert_eq!(number(b"1.234", Mark::Comma), Some(Number::Whole(1234)));
         assert_eq!(["007", "4111111111111111", "+4712345678"].map(point), [Some(Number::Code); 3]);
         assert_eq!(["1,23", "0,123", "1.2.3", ".", "e5", "12 kg", "-"].map(point), [None; 7]);
@@ -194,7 +201,13 @@ mod tests {
     fn dates_are_read_in_every_usual_spelling() {
         let read = |text: &str, order| datetime(text.as_bytes(), order, Zone::UTC).map(DateTime::millis);
         let expected = read("2024-01-02T15:04", Order::DayFirst);
-        for text in ["2024/1/2 15:04", "02.01.2024 15:04:00", "1/2/24 3:04 PM", "2 Jan 2024 16:04 +0100", "January 2, 2024, 15:04"] {
+        for text in [
+            "2024/1/2 15:04",
+            "02.01.2024 15:04:00",
+            "1/2/24 3:04 PM",
+            "2 Jan 2024 16:04 +0100",
+            "January 2, 2024, 15:04",
+        ] {
             assert_eq!(read(text, Order::MonthFirst), expected, "{text}");
         }
         assert_eq!(read("2/1/2024 15:04", Order::DayFirst), expected);

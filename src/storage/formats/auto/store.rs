@@ -38,7 +38,9 @@ pub fn writer(target: &Target, delimiter: Option<Delimiter>, context: &Arc<Conte
                 seen.fetch_or(!out.is_ascii(), Ordering::Relaxed);
                 Ok(())
             };
-            let mark = move || if codec.is_none() && needs_mark.load(Ordering::Relaxed) { mark_as_utf8(&path) } else { Ok(()) };
+            let mark = move || {
+                if codec.is_none() && needs_mark.load(Ordering::Relaxed) { mark_as_utf8(&path) } else { Ok(()) }
+            };
             output.finished_by(mark).writer(&header, Box::new(encode))
         }
         ("jsonl" | "ndjson", _) => {

@@ -125,7 +125,14 @@ impl Records for TableRecords<'_> {
         self.grid.cut_rows(bytes, places.max().map_or(0, |last| last + 1), &self.grid_rows(rows))
     }
 
-    fn convert(&self, parser: Parser<'_>, field: usize, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
+    fn convert(
+        &self,
+        parser: Parser<'_>,
+        field: usize,
+        spans: &[Span],
+        ty: &Type,
+        failures: &mut Failures,
+    ) -> Result<Column> {
         // An AS clause may ask for another type than was guessed.
         let kind = match (self.format.fields.get(field).map_or(Kind::Text, |(_, kind)| *kind), ty) {
             (Kind::Long(mark), Type::Float | Type::Double) => Kind::Double(mark),
@@ -147,7 +154,8 @@ impl Records for TableRecords<'_> {
                 numbers::<Float64Type>(spans, &mut unread, quick, |span| number(span, mark)?.value())
             }
             Kind::DateTime(order) => {
-                let read = |span: Span| Some(spelling::datetime(&bytes[span.range()], order, parser.context.zone)?.packed());
+                let read =
+                    |span: Span| Some(spelling::datetime(&bytes[span.range()], order, parser.context.zone)?.packed());
                 numbers::<Int64Type>(spans, &mut unread, read, |_| None)
             }
             _ => {

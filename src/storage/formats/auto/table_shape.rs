@@ -71,7 +71,10 @@ impl<'a> TableSurvey<'a> {
             notes.push(("the lines above the table were passed over".into(), title.clone()));
         }
         if let Header::Assumed(line) = &layout.header {
-            notes.push(("the first row was taken for a header; if it is data, use AutoStorage('-noheader')".into(), line.clone()));
+            notes.push((
+                "the first row was taken for a header; if it is data, use AutoStorage('-noheader')".into(),
+                line.clone(),
+            ));
         }
         let columns = (0..layout.names.len()).map(|position| self.guess_for(&layout, position)).collect();
         let (format, context) = (TableText { layout, fields: Vec::new(), trims: true }, self.context);
@@ -99,7 +102,8 @@ impl<'a> TableSurvey<'a> {
         }
         let line = |row: u32| Example::new(&place, Span::new(grid.start(row as usize), chunk.content.end));
         if named > 0 && longer.is_none() {
-            *longer = Some(grid.cut_rows(bytes, named, &rows)).filter(|cut| cut.count > 0).map(|cut| line(rows[cut.first]));
+            *longer =
+                Some(grid.cut_rows(bytes, named, &rows)).filter(|cut| cut.count > 0).map(|cut| line(rows[cut.first]));
         }
         for position in 0..rows.iter().map(|row| grid.width(*row as usize)).max().unwrap_or(0) {
             if position == columns.len() {
@@ -108,7 +112,9 @@ impl<'a> TableSurvey<'a> {
             let tally = &mut self.guesses[columns[position]].tally;
             for some in rows.chunks(256) {
                 if !tally.is_settled() {
-                    grid.spans(bytes, position, some).into_iter().for_each(|span| tally.add(trimmed(bytes, span), &place));
+                    grid.spans(bytes, position, some)
+                        .into_iter()
+                        .for_each(|span| tally.add(trimmed(bytes, span), &place));
                 }
             }
         }
@@ -126,7 +132,11 @@ impl<'a> TableSurvey<'a> {
         // Most files have the columns of the first.
         let same_place = self.guesses.get(position).filter(|guess| guess.label == label).map(|_| position);
         same_place.or_else(|| self.guesses.iter().position(|guess| guess.label == label)).unwrap_or_else(|| {
-            self.guesses.push(Guess { label, name: layout.names.get(position).cloned().flatten(), tally: Tally::default() });
+            self.guesses.push(Guess {
+                label,
+                name: layout.names.get(position).cloned().flatten(),
+                tally: Tally::default(),
+            });
             self.guesses.len() - 1
         })
     }
@@ -156,10 +166,17 @@ impl<'a> TableSurvey<'a> {
 
 impl TableShape {
     /// The reader for one of the files.
-    pub fn format(&self, file: &Arc<InputFile>, head: &Head, options: &Options, context: &Context) -> Result<TableText> {
+    pub fn format(
+        &self,
+        file: &Arc<InputFile>,
+        head: &Head,
+        options: &Options,
+        context: &Context,
+    ) -> Result<TableText> {
         let layout = checked_layout(head, file, options, context)?;
         let labels: Vec<Label> = (0..layout.names.len()).map(|position| label(&layout, position)).collect();
-        let is_new = |own: &&Label| matches!(own, Label::Name(_)) && !self.columns.iter().any(|(label, _)| label == *own);
+        let is_new =
+            |own: &&Label| matches!(own, Label::Name(_)) && !self.columns.iter().any(|(label, _)| label == *own);
         if let Some(Label::Name(name)) = labels.iter().find(is_new) {
             bail!(Malformed::unforeseen(0, name.as_bytes()));
         }
@@ -180,7 +197,10 @@ fn checked_layout(head: &Head, file: &Arc<InputFile>, options: &Options, context
     match str::from_utf8(header) {
         Err(error) if context.settings.get("snout.encoding").is_none() => {
             let start = error.valid_up_to().saturating_sub(20);
-            bail!(Malformed::new(crate::column::parse::PAD + error.valid_up_to(), NotUtf8::new(0, &header[start..]).to_string()))
+            bail!(Malformed::new(
+                crate::column::parse::PAD + error.valid_up_to(),
+                NotUtf8::new(0, &header[start..]).to_string()
+            ))
         }
         _ => Ok(layout),
     }

@@ -115,7 +115,10 @@ impl Tally {
             for (has_decimals, number) in self.has_decimals.iter_mut().zip(numbers) {
                 *has_decimals |= matches!(number, Some(Number::Decimal(_)));
             }
-        } else if !self.dates.add([Order::DayFirst, Order::MonthFirst].map(|order| spelling::datetime(text, order, zone)), &example) {
+        } else if !self
+            .dates
+            .add([Order::DayFirst, Order::MonthFirst].map(|order| spelling::datetime(text, order, zone)), &example)
+        {
             self.texts += 1;
             self.near_numbers += usize::from(has_unit(text));
             self.first_text.get_or_insert_with(example);
@@ -144,7 +147,12 @@ impl Tally {
             let mark = self.mark().or(known.mark).unwrap_or_else(|| {
                 if let (Some(example), (_, true)) = (&self.numbers.ambiguous, usual) {
                     let (taken, other) = if usual.0 == Mark::Point { ("point", "comma") } else { ("comma", "point") };
-                    note(format!("was read with a decimal {taken}; if that is wrong, use AutoStorage('-decimal{other}')"), example);
+                    note(
+                        format!(
+                            "was read with a decimal {taken}; if that is wrong, use AutoStorage('-decimal{other}')"
+                        ),
+                        example,
+                    );
                 }
                 usual.0
             });
@@ -154,7 +162,10 @@ impl Tally {
             match (self.order().or(known.order), &self.dates.ambiguous) {
                 (None, Some(example)) => {
                     let remedy = "AutoStorage('-dayfirst') or AutoStorage('-monthfirst')";
-                    note(format!("stays text, since the day or the month may come first in its dates; use {remedy}"), example);
+                    note(
+                        format!("stays text, since the day or the month may come first in its dates; use {remedy}"),
+                        example,
+                    );
                 }
                 (order, _) => return Kind::DateTime(order.unwrap_or(Order::DayFirst)),
             }

@@ -52,7 +52,8 @@ impl Converter<'_> {
         if self.is_guessed() && *ty == Type::Long {
             // Pig would cut off the decimals.
             let is_odd = |span: &&Span| !span.is_empty() && short::integer(bytes, **span, true).is_none();
-            let has_decimals = |span: &&Span| parse_double(&bytes[span.range()]).is_some_and(|number| number.fract() != 0.0);
+            let has_decimals =
+                |span: &&Span| parse_double(&bytes[span.range()]).is_some_and(|number| number.fract() != 0.0);
             if let Some(span) = bare.iter().filter(is_odd).find(has_decimals) {
                 return Err(Malformed::unforeseen(span.start as usize, &bytes[span.range()]).into());
             }

@@ -71,7 +71,10 @@ impl JsonText {
             let is_read = objects.read(*record, table.push_nulls(record.start));
             match (is_read, self.layout) {
                 (true, _) if objects.loses_key() => {
-                    table.lose("a key that the sample lacked was left out; AutoStorage('-full') finds all keys", record.start);
+                    table.lose(
+                        "a key that the sample lacked was left out; AutoStorage('-full') finds all keys",
+                        record.start,
+                    );
                 }
                 (true, _) => {}
                 (false, Layout::Lines) => {
