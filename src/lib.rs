@@ -14,6 +14,7 @@ pub mod column;
 pub mod diagnostic;
 pub mod engine;
 pub mod explore;
+pub mod external;
 pub mod plan;
 pub mod runtime;
 pub mod session;

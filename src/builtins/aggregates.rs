@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::call::{Call, numbers_of, range_of};
 use super::entry::Form::Fit;
-use super::entry::{Builtin, Fitted, bag_of, bare_bag, entry};
+use super::entry::{Builtin, Fitted, bag_of, entry};
 use super::{CallSite, type_named};
 use crate::column::aggregate::Aggregate;
 use crate::column::{Column, from_values, member};
@@ -95,7 +95,7 @@ fn type_in_name(name: &str) -> Option<Type> {
 
 fn of_pairs(params: &mut [Type], statistic: fn(&[f64], &[f64]) -> f64) -> Result<Fitted> {
     params.fill(bag_of(Type::Double));
-    Ok(Fitted::new(bare_bag(), move |call| each_pair(call, statistic)))
+    Ok(Fitted::new(Type::opaque_bag(), move |call| each_pair(call, statistic)))
 }
 
 fn each_pair(call: &Call<'_>, statistic: fn(&[f64], &[f64]) -> f64) -> Result<Column> {

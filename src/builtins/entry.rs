@@ -171,12 +171,7 @@ pub fn conversion_cost(given: &Type, wanted: &Type) -> Option<usize> {
 pub fn type_named(keyword: &str) -> Option<Type> {
     use Type::*;
     let simple = [Boolean, Int, Long, Float, Double, BigInteger, BigDecimal, DateTime, Chararray, Bytearray];
-    simple.into_iter().chain([Tuple(None), bare_bag(), Type::map(Bytearray)]).find(|ty| ty.keyword() == keyword)
-}
-
-/// The bag that DESCRIBE shows as `{}`: not even its tuple is declared.
-pub(super) fn bare_bag() -> Type {
-    Type::Bag(Arc::new(Field::named("", Type::Tuple(None))))
+    simple.into_iter().chain([Tuple(None), Type::opaque_bag(), Type::map(Bytearray)]).find(|ty| ty.keyword() == keyword)
 }
 
 /// A bag of tuples with one unnamed field.

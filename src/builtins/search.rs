@@ -9,7 +9,7 @@ use memchr::memmem::{Finder, FinderRev};
 
 use super::call::{Call, range_of};
 use super::entry::Form::{Fit, Run};
-use super::entry::{Builtin, Fitted, bare_bag, entry};
+use super::entry::{Builtin, Fitted, entry};
 use super::parts::{PartLists, Parts};
 use super::pattern::{CharClass, Groups, Pattern, matching, set_of};
 use super::text::trim;
@@ -92,7 +92,7 @@ pub(super) const ENTRIES: &[Builtin] = &[
         "Like STRSPLIT, with a tuple for each piece.",
         &[(
             "text:chararray, [pattern:chararray], [limit:int] -> bag",
-            Fit(|_, _| Ok(Fitted::new(bare_bag(), |call| split(call)?.into_open_bags(call)))),
+            Fit(|_, _| Ok(Fitted::new(Type::opaque_bag(), |call| split(call)?.into_open_bags(call)))),
         )],
         &[("STRSPLITTOBAG('red,green,blue', ',')", "{(red),(green),(blue)}")],
     ),

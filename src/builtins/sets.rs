@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::CallSite;
 use super::call::{Call, range_of};
 use super::entry::Form::Fit;
-use super::entry::{Builtin, Fitted, bare_bag, entry};
+use super::entry::{Builtin, Fitted, entry};
 use crate::column::key::{Keys, compare_values, keys_of};
 use crate::column::{
     Column, Lists, concat, from_values, is_unused, lists, member, offsets_from_lengths, take, value_at,
@@ -185,9 +185,9 @@ fn extremal(call: &CallSite<'_>, params: &mut [Type]) -> Result<Fitted> {
 /// Bags of different shapes are compared as bags without a schema.
 fn of_bags(params: &mut [Type], body: fn(&Call<'_>) -> Result<Column>) -> Fitted {
     if !params[0].same_shape(&params[1]) {
-        params.fill(bare_bag());
+        params.fill(Type::opaque_bag());
     }
-    Fitted::new(bare_bag(), move |call| call.cast(&body(call)?, &call.types[0], &bare_bag()))
+    Fitted::new(Type::opaque_bag(), move |call| call.cast(&body(call)?, &call.types[0], &Type::opaque_bag()))
 }
 
 fn diff(_: &CallSite<'_>, params: &mut [Type]) -> Result<Fitted> {
@@ -195,13 +195,13 @@ fn diff(_: &CallSite<'_>, params: &mut [Type]) -> Result<Fitted> {
         ensure!(params.iter().all(|ty| matches!(ty, Type::Bag(_) | Type::Bytearray)), "a bag needs another bag");
         return Ok(of_bags(params, |call| difference(call, true)));
     }
-    Ok(Fitted::new(bare_bag(), |call| {
+    Ok(Fitted::new(Type::opaque_bag(), |call| {
         let unequal = |row| match [0, 1].map(|side| value_at(&call.columns[side], &call.types[side], row)) {
             _ if call.is_null(row) => Value::Null,
             [left, right] if compare_values(&left, &right).is_eq() => Value::Bag(Vec::new()),
             both => Value::Bag(both.map(|value| Value::Tuple(vec![value])).into()),
         };
-        from_values(&bare_bag(), &(0..call.rows).map(unequal).collect::<Vec<_>>())
+        from_values(&Type::opaque_bag(), &(0..call.rows).map(unequal).collect::<Vec<_>>())
     }))
 }
 

@@ -9,6 +9,7 @@ use super::Session;
 use crate::builtins::{self, Argument, CallSite, Function};
 use crate::check::Catalog;
 use crate::diagnostic::{Diagnostic, Located, Span};
+use crate::external::{Registry, Stream};
 use crate::plan::{Load, Streamer};
 use crate::storage::{self, Storer};
 use crate::syntax::ast::{Command, Name, Spanned, Through};
@@ -20,19 +21,38 @@ use crate::types::{FunctionSpec, Schema};
 pub struct Definitions {
     pub functions: BTreeMap<String, FunctionSpec>,
     pub commands: BTreeMap<String, Command>,
+    pub registry: Registry,
 }
 
 impl Session {
-    pub(super) fn register(&mut self, _path: &Name, language: Option<&Name>, _namespace: Option<&str>) -> Result<()> {
+    pub(super) fn register(&mut self, path: &Name, language: Option<&Name>, namespace: Option<&str>) -> Result<()> {
+        let context = self.context()?;
+        let registry = &mut self.definitions.registry;
         if let Some(language) = language {
-            bail!(Diagnostic::error(&language.span, format!("snout cannot run {}", language.value)));
+            return registry
+                .register_script(&path.value, &language.value, namespace, &path.span, &context)
+                .at(&path.span);
+        }
+        let is_found = registry.register_java(&path.value, &self.settings).at(&path.span)?;
+        if !is_found && path.value.ends_with(".java") {
+            bail!(Diagnostic::error(&path.span, format!("there is no file `{}`", path.value)));
+        }
+        // Piggybank is built in, so nobody need miss its jar.
+        if !is_found && !path.value.to_lowercase().contains("piggybank") {
+            registry.missing_jars.push(path.value.clone());
+            let warning = Diagnostic::warning(&path.span, format!("there is no jar `{}`", path.value));
+            self.report(vec![warning.with_hint("that matters only if the script uses a class from it")]);
         }
         Ok(())
     }
 
     pub(super) fn storer(&self, using: Option<&Spanned<FunctionSpec>>, path: &Span) -> Result<Arc<dyn Storer>> {
         let (spec, span) = self.format(using, "pig.default.store.func", path)?;
-        storage::storer(&spec).at(&span)?.ok_or_else(|| self.missing("storer", &spec.name, &span).into())
+        let storer = match self.definitions.registry.storer(&spec, &span, &self.settings) {
+            None => storage::storer(&spec).at(&span)?,
+            registered => registered,
+        };
+        storer.ok_or_else(|| self.missing("storer", &spec.name, &span).into())
     }
 
     /// The loader or storer after USING, or else the one that a setting names.
@@ -53,17 +73,19 @@ impl Session {
 
     /// Whether there is a function, loader or storer of this name.
     pub(super) fn knows(&self, name: &str) -> bool {
-        builtins::find(name).is_some() || storage::format(name).is_some()
+        builtins::find(name).is_some()
+            || storage::format(name).is_some()
+            || self.definitions.registry.knows(name, &self.settings)
     }
 
     /// The names of the functions that REGISTER has brought.
     pub(super) fn external_names(&self) -> Vec<String> {
-        Vec::new()
+        self.definitions.registry.names()
     }
 
     /// The REGISTERed jars that are not there.
     pub(super) fn missing_jars(&self) -> Vec<String> {
-        Vec::new()
+        self.definitions.registry.missing_jars.clone()
     }
 }
 
@@ -72,12 +94,26 @@ impl Catalog for Session {
         let plain = FunctionSpec { name: name.value.clone(), arguments: Vec::new() };
         let spec = self.definitions.functions.get(&name.value).unwrap_or(&plain);
         let call = CallSite { spec, arguments, spread, span: &name.span };
-        builtins::bind(&call)?.ok_or_else(|| self.missing("function", &spec.name, &name.span).into())
+        let function = match self.definitions.registry.function(&call, || self.context(), &self.settings)? {
+            None => builtins::bind(&call)?,
+            registered => registered,
+        };
+        function.ok_or_else(|| self.missing("function", &spec.name, &name.span).into())
+    }
+
+    fn takes_row(&self, name: &Name) -> bool {
+        let name = self.definitions.functions.get(&name.value).map_or(&name.value, |spec| &spec.name);
+        self.definitions.registry.takes_row(name, &self.settings)
     }
 
     fn load(&self, path: &Name, using: Option<&Spanned<FunctionSpec>>) -> Result<Load> {
         let (spec, span) = self.format(using, "pig.default.load.func", &path.span)?;
-        let loader = storage::loader(&spec).at(&span)?.ok_or_else(|| self.missing("loader", &spec.name, &span))?;
+        let loader =
+            match self.definitions.registry.loader(&spec, &span, || self.context(), &self.settings).at(&span)? {
+                None => storage::loader(&spec).at(&span)?,
+                registered => registered,
+            };
+        let loader = loader.ok_or_else(|| self.missing("loader", &spec.name, &span))?;
         Ok(Load { location: self.location(&path.value).at(&path.span)?, spec, loader })
     }
 
@@ -90,10 +126,17 @@ impl Catalog for Session {
 
     fn streamer(
         &self,
-        _through: &Spanned<Through>,
-        _from: Option<&Schema>,
-        _to: Option<&Schema>,
+        through: &Spanned<Through>,
+        from: Option<&Schema>,
+        to: Option<&Schema>,
     ) -> Result<Arc<dyn Streamer>> {
-        bail!("snout cannot STREAM")
+        let command = match &through.value {
+            Through::Command(text) => &Command { text: text.clone(), ..Command::default() },
+            Through::Alias(alias) => self.definitions.commands.get(alias).ok_or_else(|| {
+                Diagnostic::error(&through.span, format!("no command named `{alias}`"))
+                    .with_hint(format!("put a command in backquotes, or first write DEFINE {alias} `program`;"))
+            })?,
+        };
+        Ok(Arc::new(Stream::new(command, from, to, &through.span, &self.settings).at(&through.span)?))
     }
 }

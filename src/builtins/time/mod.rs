@@ -86,13 +86,7 @@ pub(super) const ENTRIES: &[Builtin] = &[
     entry(
         "CurrentTime",
         "When the job started.",
-        &[(
-            "-> datetime",
-            Run(|call| {
-                call.once("", |_| at_millis(jiff::Timestamp::now().as_millisecond(), call.context.zone))
-                    .and_then(|now| call.map(|_| *now))
-            }),
-        )],
+        &[("-> datetime", Run(|call| call.map(|_| DateTime::new(call.context.started, call.context.zone))))],
         &[("SIZE(ToString(CurrentTime(), 'yyyyMMdd'))", "8")],
     ),
     entry(

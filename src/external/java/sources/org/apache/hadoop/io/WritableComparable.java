@@ -1,0 +1,3 @@
+package org.apache.hadoop.io;
+
+public interface WritableComparable<T> extends Writable, Comparable<T> {}

@@ -1,0 +1,3 @@
+package org.apache.pig;
+
+public abstract class FilterFunc extends EvalFunc<Boolean> {}

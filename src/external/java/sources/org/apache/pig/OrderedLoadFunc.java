@@ -1,0 +1,9 @@
+package org.apache.pig;
+
+import java.io.IOException;
+import org.apache.hadoop.io.WritableComparable;
+import org.apache.hadoop.mapreduce.InputSplit;
+
+public interface OrderedLoadFunc {
+    WritableComparable<?> getSplitComparable(InputSplit split) throws IOException;
+}

@@ -1,0 +1,4 @@
+package org.apache.pig;
+
+/** snout never asks for statistics. */
+public class ResourceStatistics {}

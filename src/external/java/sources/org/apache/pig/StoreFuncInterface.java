@@ -1,0 +1,23 @@
+package org.apache.pig;
+
+import java.io.IOException;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.OutputFormat;
+import org.apache.hadoop.mapreduce.RecordWriter;
+import org.apache.pig.data.Tuple;
+
+@SuppressWarnings("rawtypes")
+public interface StoreFuncInterface {
+    String relToAbsPathForStoreLocation(String location, Path folder) throws IOException;
+    OutputFormat getOutputFormat() throws IOException;
+    void setStoreLocation(String location, Job job) throws IOException;
+    void checkSchema(ResourceSchema schema) throws IOException;
+    void prepareToWrite(RecordWriter writer) throws IOException;
+    void putNext(Tuple row) throws IOException;
+    void setStoreFuncUDFContextSignature(String signature);
+
+    default void cleanupOnFailure(String location, Job job) throws IOException {}
+
+    default void cleanupOnSuccess(String location, Job job) throws IOException {}
+}

@@ -1,0 +1,5 @@
+package org.apache.pig;
+
+public interface TerminatingAccumulator<T> extends Accumulator<T> {
+    boolean isFinished();
+}

@@ -1,0 +1,6 @@
+package org.apache.pig.backend.hadoop.executionengine.physicalLayer;
+
+public interface PigProgressable {
+    void progress();
+    void progress(String message);
+}

@@ -1,0 +1,9 @@
+package org.apache.pig.builtin;
+
+import java.io.IOException;
+
+public class InvokeForDouble extends GenericInvoker<Double> {
+    public InvokeForDouble(String... options) throws IOException, ReflectiveOperationException {
+        super(options);
+    }
+}

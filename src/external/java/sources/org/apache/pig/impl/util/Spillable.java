@@ -1,0 +1,6 @@
+package org.apache.pig.impl.util;
+
+public interface Spillable {
+    long spill();
+    long getMemorySize();
+}

@@ -1,0 +1,8 @@
+package org.apache.commons.logging;
+
+/** Only for compiling snout's classes where commons-logging is missing. It is never on the class path. */
+public abstract class LogFactory {
+    public static Log getLog(Class<?> owner) {
+        return null;
+    }
+}
