@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 
 use super::scope::{Named, Scope, matches, member};
 use super::typing::{a, common, convert, converts, described, fit, type_of};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::builtins::pattern::Pattern;
+use crate::diagnostic::{Diagnostic, Located, Span};
 use crate::plan::{Arithmetic, Comparison, Expr, ExprKind, Nested, build};
 use crate::syntax::ast::{self, Column, ExprKind as Written, Spanned};
 use crate::syntax::constant;
@@ -43,7 +44,11 @@ impl Scope<'_> {
             }
             Written::Matches(text, pattern) => {
                 let as_text = |operand| expect(&self.value(operand)?, &Type::Chararray, "MATCHES works on text");
-                boolean(ExprKind::Matches(as_text(text)?, as_text(pattern)?))
+                let (text, pattern) = (as_text(text)?, as_text(pattern)?);
+                if let ExprKind::Literal(Value::Chararray(written)) = &pattern.kind {
+                    Pattern::whole(written).at(&pattern.span)?;
+                }
+                boolean(ExprKind::Matches(text, pattern))
             }
             Written::In(subject, choices) => {
                 let subject = self.value(subject)?;

@@ -1,6 +1,6 @@
 //! Fits a table to the screen, and has comfy-table draw it.
 
-use comfy_table::{Attribute, CellAlignment, presets};
+use comfy_table::{Attribute, CellAlignment, LineStyle, TableStyle, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::Screen;
@@ -14,6 +14,9 @@ const NARROWEST: usize = 14;
 const WIDEST_ON_PAPER: usize = 120;
 /// A bar and a blank on each side.
 const FRAME: usize = 3;
+
+const STYLE: TableStyle =
+    presets::UTF8_FULL_CONDENSED.with_solid_inner_borders().with_rounded_corners().row_separator(LineStyle::none());
 
 #[derive(Default)]
 pub struct Grid {
@@ -91,6 +94,16 @@ impl Grid {
         }
     }
 
+    /// Leaves out the time of day from a column of datetimes that are all at midnight, UTC.
+    pub fn shorten_dates(&mut self, column: usize) {
+        const MIDNIGHT: &str = "T00:00:00.000Z";
+        if self.cells(column).all(|cell| cell.is_faint || cell.text.ends_with(MIDNIGHT)) {
+            for cell in self.rows.iter_mut().filter_map(|row| row.get_mut(column)) {
+                cell.text = cell.text.replace(MIDNIGHT, "");
+            }
+        }
+    }
+
     /// The table, and under it the remark and the names of any columns that did not fit.
     pub fn draw(&self, screen: Screen, remark: &str) -> String {
         let widths = self.widths(screen);
@@ -98,7 +111,7 @@ impl Grid {
         let more = || (!hidden.is_empty()).then(|| comfy_table::Cell::new("…"));
 
         let mut table = comfy_table::Table::new();
-        table.load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders().with_rounded_corners()).force_no_tty();
+        table.load_style(STYLE).force_no_tty();
         if screen.colour {
             table.enforce_styling().style_text_only();
         }
@@ -189,6 +202,6 @@ mod tests {
     #[test]
     fn what_is_left_out_is_said() {
         let text = grid(40).draw(Screen { width: 80, height: 24, colour: false }, "");
-        assert!(text.contains("… 50 rows") && text.contains("34 more to the right: field6, "), "{text}");
+        assert!(text.contains("… 50 rows") && text.contains("35 more to the right: field5, "), "{text}");
     }
 }

@@ -3,7 +3,7 @@
 mod describe;
 mod grid;
 pub mod help;
-mod illustrate;
+pub mod illustrate;
 mod plot;
 mod summary;
 mod table;

@@ -34,7 +34,7 @@ pub fn plot(relation: &Relation, runner: Runner<'_>, screen: Screen) -> Result<S
         if is_plain { field } else { build::cast(&field, &Type::Double) }
     };
     let picture = match types[..] {
-        [ty] if is_axis(ty) => histogram(&build::project(relation, vec![amount(0)]), room.min(16), runner, screen)?,
+        [ty] if is_axis(ty) => histogram(&build::project(relation, vec![amount(0)]), room.min(24), runner, screen)?,
         [ty] if !ty.is_complex() => frequencies(relation, room, runner, screen)?,
         [x, y] if is_axis(x) && (y.is_number() || *y == Type::Bytearray) => {
             line(&build::project(relation, vec![amount(0), amount(1)]), room.min(16), runner, screen)?

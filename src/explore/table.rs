@@ -21,12 +21,14 @@ const PAGE: usize = 1000;
 /// The frame, the headings, two remarks, the statement and the next prompt.
 const OTHER_LINES: usize = 9;
 
+type Print<'a> = Box<dyn Fn(&str) -> Result<()> + Sync + 'a>;
+
 /// Draws rows as they arrive: the first screen of them, or as many as `snout.rows` says.
 pub struct Table<'a> {
     relation: Relation,
     most: Option<usize>,
     screen: Screen,
-    print: Box<dyn Fn(&str) -> Result<()> + Sync + 'a>,
+    print: Print<'a>,
     /// The rows not drawn yet, and the number of all rows so far.
     state: Mutex<(Vec<Vec<Cell>>, usize)>,
 }
@@ -102,6 +104,8 @@ pub fn grid_of(relation: &Node, rows: Vec<Vec<Cell>>) -> Grid {
     };
     let mut grid = Grid { headings, rows };
     grid.align_points();
+    let fields = relation.schema.as_deref().unwrap_or_default().iter().enumerate();
+    fields.filter(|(_, field)| field.ty == Type::DateTime).for_each(|(column, _)| grid.shorten_dates(column));
     grid
 }
 

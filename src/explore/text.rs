@@ -46,13 +46,13 @@ pub fn grouped(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }
 
-/// A number to about five digits, for means and axes.
+/// A number to about six digits, for means and axes.
 pub fn rounded(number: f64) -> String {
     match number.abs() {
         0.0 => "0".into(),
         size if !(1e-4..1e15).contains(&size) => format!("{number:.3e}"),
         size => {
-            let decimals = (4.0 - size.log10().floor()).max(0.0) as usize;
+            let decimals = (5.0 - size.log10().floor()).max(0.0) as usize;
             let text = format!("{number:.decimals$}");
             if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
         }
@@ -75,7 +75,7 @@ mod tests {
     }
 
     #[test]
-    fn numbers_keep_five_digits() {
-        assert_eq!([1234567.8, 12.345678, 0.5, 100.0].map(rounded), ["1234568", "12.346", "0.5", "100"]);
+    fn numbers_keep_six_digits() {
+        assert_eq!([1234567.8, 12.345678, 0.5, 100.0].map(rounded), ["1234568", "12.3457", "0.5", "100"]);
     }
 }

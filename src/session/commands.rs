@@ -38,15 +38,14 @@ impl Session {
         match topic.map(|name| (name, self.definitions.functions.get(name))) {
             Some((name, Some(spec))) => {
                 let arguments: Vec<String> = spec.arguments.iter().map(|text| crate::syntax::quote(text)).collect();
-                let more = help::help(Some(&spec.name), screen).unwrap_or_default();
+                let registered = self.definitions.registry.help(&spec.name, &self.settings).map(|text| text + "\n");
+                let more = registered.or_else(|| help::help(Some(&spec.name), screen).ok()).unwrap_or_default();
                 Ok(format!("DEFINE {name} {}({});\n{more}", spec.name, arguments.join(", ")))
             }
-            Some((name, None)) => help::help(topic, screen).or_else(|error| match self.knows(name) {
-                true => {
-                    Ok(format!("{name} is a REGISTERed function; DESCRIBE of a FOREACH that calls it shows its type\n"))
-                }
-                false => Err(error),
-            }),
+            Some((name, None)) => match self.definitions.registry.help(name, &self.settings) {
+                Some(text) => Ok(format!("{}\n", text.trim_end())),
+                None => help::help(topic, screen),
+            },
             None => help::help(None, screen),
         }
     }

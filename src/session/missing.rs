@@ -99,7 +99,12 @@ impl Session {
                     self.definitions.functions.insert(alias.value.clone(), spec.clone());
                 }
                 // What these bring is not known without running them.
-                StatementKind::Register { .. } | StatementKind::Import(_) => break,
+                StatementKind::Import(_) => break,
+                StatementKind::Register { path, .. }
+                    if self.location(&path.value).and_then(|jar| jar.matches()).is_ok() =>
+                {
+                    break;
+                }
                 other => {
                     for name in other.functions() {
                         let name = self.definitions.functions.get(name).map_or(name, |spec| &spec.name);

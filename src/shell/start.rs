@@ -62,6 +62,7 @@ fn generated_text(arguments: &Arguments) -> Result<Option<Vec<u8>>> {
     match arguments.completions {
         Some(shell) => clap_complete::generate(shell, &mut Arguments::command(), "snout", &mut text),
         None if arguments.man => clap_mangen::Man::new(Arguments::command()).render(&mut text)?,
+        None if arguments.classpath => text = format!("{}\n", crate::external::java::class_path()?).into(),
         None => return Ok(None),
     }
     Ok(Some(text))

@@ -4,7 +4,13 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod conformance;
+mod docs;
 mod engine;
+mod examples;
 mod functions;
+mod fuzz_statements;
+mod illustrate;
+mod prompt;
 mod random_scripts;
+mod scripts;
 mod support;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ use crate::types::Value;
 pub const POOL: usize = 100;
 /// While the example is still large, no step keeps more rows than this.
 pub const LARGEST_TABLE: usize = 5000;
+const ROUNDS: u64 = 100;
 /// Past this, a slow function leaves the example longer than it need be.
 const PRUNING_TIME: Duration = Duration::from_secs(5);
 
@@ -30,6 +32,8 @@ pub struct Example<'a> {
     /// Reads the real data.
     pub runner: Runner<'a>,
     quiet: Arc<Context>,
+    /// Chooses the numbers that stand for RANDOM's.
+    round: Arc<AtomicU64>,
     /// Each after its inputs.
     pub nodes: Vec<Relation>,
     places: HashMap<usize, usize>,
@@ -48,11 +52,18 @@ pub struct Seed {
 
 impl<'a> Example<'a> {
     pub fn new(relation: &Relation, runner: Runner<'a>, quiet: Arc<Context>) -> Result<Self> {
-        let mut example =
-            Self { runner, quiet, nodes: Vec::new(), places: HashMap::new(), seeds: Vec::new(), is_whole: Vec::new() };
+        let mut example = Self {
+            runner,
+            quiet,
+            round: Arc::default(),
+            nodes: Vec::new(),
+            places: HashMap::new(),
+            seeds: Vec::new(),
+            is_whole: Vec::new(),
+        };
         for original in topological(std::slice::from_ref(relation)) {
             let mut node = example.over(&original, |place| example.nodes[place].clone());
-            node.transform_expressions(&mut kernels::without_chance(&original));
+            node.transform_expressions(&mut kernels::without_chance(&original, &example.round));
             let (node, place) = (Arc::new(node), example.nodes.len());
             example.places.extend([(identity(&original), place), (identity(&node), place)]);
             example.is_whole.push(false);
@@ -105,6 +116,22 @@ impl<'a> Example<'a> {
             tables.push(rows);
         }
         Ok(tables)
+    }
+
+    /// Draws RANDOM's numbers again until the example shows the most, as a SAMPLE of few rows needs.
+    pub fn try_other_draws(&self) -> Result<()> {
+        let all: usize = (0..self.nodes.len()).map(|place| self.goals(place).len()).sum();
+        let (mut best, is_drawn) = ((0, 0), Arc::strong_count(&self.round) > 1);
+        for round in (0..ROUNDS).take_while(|_| is_drawn) {
+            self.round.store(round, Ordering::Relaxed);
+            let met = self.goals_met(&self.tables(&self.seeds)?)?.len();
+            best = if met > best.0 { (met, round) } else { best };
+            if met == all {
+                break;
+            }
+        }
+        self.round.store(best.1, Ordering::Relaxed);
+        Ok(())
     }
 
     /// Drops every row that no goal needs.

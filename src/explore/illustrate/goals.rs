@@ -21,7 +21,7 @@ pub enum Goal {
     Pads,
     /// A group has two rows or more.
     Gathers,
-    /// Two rows come out, which an order needs, and which makes the result look like a table.
+    /// Two rows come out, which an order needs, and which makes an input or the result look like a table.
     Several,
 }
 
@@ -35,7 +35,9 @@ impl Example<'_> {
             Operator::Join { .. } => goals.extend([Goal::Pairs, Goal::Pads]),
             Operator::Group(inputs) if inputs.len() > 1 => goals.extend([Goal::Pairs, Goal::Gathers]),
             Operator::Group(_) => goals.push(Goal::Gathers),
-            Operator::Order(_) | Operator::Rank { .. } | Operator::Cross => goals.push(Goal::Several),
+            Operator::Load(_) | Operator::Order(_) | Operator::Rank { .. } | Operator::Cross => {
+                goals.push(Goal::Several)
+            }
             _ => {}
         }
         if place + 1 == self.nodes.len() && !goals.contains(&Goal::Several) {

@@ -92,7 +92,9 @@ impl Example<'_> {
 
 /// The value, and values on both sides of it.
 fn near(value: &Value, hints: &mut Vec<Value>) {
-    hints.push(value.clone());
+    // A pattern such as `.*son` matches itself, but is no name.
+    let is_pattern = value.as_str().is_some_and(|text| text.contains(['*', '+', '\\']));
+    hints.extend((!is_pattern).then(|| value.clone()));
     match value {
         Value::Tuple(members) => members.iter().for_each(|member| near(member, hints)),
         Value::Int(_) | Value::Long(_) => {
@@ -112,7 +114,7 @@ fn near(value: &Value, hints: &mut Vec<Value>) {
                 .chars()
                 .filter(|letter| !"\\^$()[]+*?".contains(*letter))
                 .collect();
-            hints.extend([plain.to_lowercase(), plain, format!("{text}x")].map(Value::Chararray));
+            hints.extend([plain.clone(), plain.to_lowercase(), text.clone(), format!("{text}x")].map(Value::Chararray));
             if let Some(time) = DateTime::parse_iso(text.as_bytes(), crate::types::Zone::UTC) {
                 let days = [86_400_000, -86_400_000].map(|step| DateTime::checked(time.millis() + step, time.zone()));
                 hints.extend(days.into_iter().flatten().map(Value::DateTime));

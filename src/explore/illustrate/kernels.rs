@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use arrow_array::{BooleanArray, Float64Array};
@@ -46,7 +47,8 @@ impl Kernel for Among {
 }
 
 /// Makes RANDOM depend on the row alone, so that a row that SAMPLE keeps is kept every time.
-pub fn without_chance(node: &Node) -> impl FnMut(Expr) -> Expr + use<> {
+/// Another `round` gives other numbers.
+pub fn without_chance(node: &Node, round: &Arc<AtomicU64>) -> impl FnMut(Expr) -> Expr + use<> {
     let is_nested = |kind: &ExprKind| matches!(kind, ExprKind::Nested(..));
     let has_one_scope = !node.expressions().iter().any(|expr| expr.contains(is_nested));
     let row = node
@@ -54,9 +56,10 @@ pub fn without_chance(node: &Node) -> impl FnMut(Expr) -> Expr + use<> {
         .first()
         .filter(|_| has_one_scope && matches!(node.operator, Operator::Filter(_) | Operator::Foreach(_)));
     let row = row.map(|input| build::row(input));
+    let round = round.clone();
     move |expr| match (&expr.kind, &row) {
         (ExprKind::Call(function, _), Some(row)) if function.name == "RANDOM" => {
-            let draw = Draw { ty: row.ty.clone(), seed: FixedState::with_seed(expr.span.range.start as u64) };
+            let draw = Draw { ty: row.ty.clone(), call: expr.span.range.start, round: round.clone() };
             internal_call("RANDOM", draw, vec![row.clone()], Type::Double)
         }
         _ => expr,
@@ -65,13 +68,18 @@ pub fn without_chance(node: &Node) -> impl FnMut(Expr) -> Expr + use<> {
 
 struct Draw {
     ty: Type,
-    seed: FixedState,
+    /// Tells the script's calls apart.
+    call: usize,
+    round: Arc<AtomicU64>,
 }
 
 impl Kernel for Draw {
     fn call(&self, arguments: &[Column], rows: usize, _context: &Context) -> Result<Column> {
         let keys = keys_of(&arguments[0], &self.ty);
-        let share = |row| (self.seed.hash_one(keys.value(row)) >> 11) as f64 / (1_u64 << 53) as f64;
+        let round = self.round.load(Ordering::Relaxed);
+        let share = |row| {
+            (FixedState::default().hash_one((self.call, round, keys.value(row))) >> 11) as f64 / (1_u64 << 53) as f64
+        };
         Ok(Arc::new(Float64Array::from_iter_values((0..rows).map(share))))
     }
 }

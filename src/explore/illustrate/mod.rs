@@ -2,7 +2,7 @@
 //!
 //! An example is a few rows for each LOAD. Every other table is what its operator makes of the
 //! tables before it, so the example is consistent by construction. It starts as the first rows of
-//! each input, grows by [`search`] until each operator shows its [`goals`], and is then pruned for
+//! each input, grows by `search` until each operator shows its `goals`, and is then pruned for
 //! as long as it still shows them. Pruning only runs the plan, so it works for every operator.
 
 mod example;

@@ -43,6 +43,7 @@ impl Wish {
 impl Example<'_> {
     /// Adds rows until each step shows its goals: real rows wherever they exist.
     pub fn complete(&mut self) -> Result<()> {
+        self.try_other_draws()?;
         let mut tables = self.tables(&self.seeds)?;
         for may_invent in [false, true] {
             for place in 0..self.nodes.len() {
@@ -204,10 +205,16 @@ impl Example<'_> {
         let Some((leader, (input, key))) = sides().min_by_key(rank) else { return Ok(()) };
         let (wanted, mut is_all) = (self.keys(input, key, tables)?, self.is_whole[self.place(input)]);
         for (_, (input, key)) in sides().filter(|(side, _)| *side != leader && !wanted.is_empty()) {
-            is_all &= self.want(input, &wish.that([wish.among(key, &wanted)?]), tables)?;
+            let (partner, before) = (wish.that([wish.among(key, &wanted)?]), self.seeds.len());
+            // The keys may be those of a made-up row, for which no real partner has been sought yet.
+            is_all &= self.want(input, &Wish { may_invent: false, ..partner.clone() }, tables)?;
+            if wish.may_invent && self.seeds.len() == before {
+                self.want(input, &partner, tables)?;
+            }
         }
         let place = self.place(node);
-        self.is_whole[place] |= is_all && matches!(node.operator, Operator::Join { kind: JoinKind::Inner, .. });
+        self.is_whole[place] |=
+            is_all && !wish.may_invent && matches!(node.operator, Operator::Join { kind: JoinKind::Inner, .. });
         Ok(())
     }
 

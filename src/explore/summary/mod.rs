@@ -154,7 +154,7 @@ fn line(name: &str, ty: &str, profile: &Profile, rows: u64) -> (Vec<Cell>, Vec<S
     let share = |(value, count): (&Value, u64)| {
         let percent = 100.0 * count as f64 / rows as f64;
         let share = if percent < 1.0 { format!("×{}", grouped(count)) } else { format!("{percent:.0}%") };
-        format!("{about}{share} {}", cut(&brief(value), 24))
+        format!("{} ({about}{share})", cut(&brief(value), 24))
     };
     let cells = vec![
         Cell::text(crate::diagnostic::printable(name)),
@@ -196,19 +196,24 @@ pub struct Histogram {
 }
 
 impl Histogram {
-    /// About so many bins of one width. Whole numbers get a whole width, so that no bin holds more of them.
+    /// At most so many bins of one round width.
     pub fn of(profile: &Profile, bins: usize) -> Option<Self> {
         let points: Vec<(f64, u64)> =
             profile.weighted().iter().filter_map(|(value, count)| Some((position(value)?, *count))).collect();
         let ends = profile.extremes.iter().flatten().filter_map(position).chain(points.iter().map(|point| point.0));
-        let (start, end) = (ends.clone().reduce(f64::min)?, ends.reduce(f64::max)?);
-        let (step, bins) = match matches!(profile.ty, Type::Int | Type::Long) || start == end {
-            true => {
-                let step = ((end - start + 1.0) / bins as f64).ceil();
-                (step, ((end - start) / step) as usize + 1)
-            }
-            false => (end / bins as f64 - start / bins as f64, bins),
+        let (least, most) = (ends.clone().reduce(f64::min)?, ends.reduce(f64::max)?);
+        let finest = most / bins as f64 - least / bins as f64;
+        let finest = if matches!(profile.ty, Type::Int | Type::Long) || finest < f64::MIN_POSITIVE {
+            finest.max(1.0)
+        } else {
+            finest
         };
+        let unit = 10_f64.powf(finest.log10().floor());
+        let round =
+            [1.0, 2.0, 5.0, 10.0, 20.0].map(|factor| factor * unit).map(|step| ((least / step).floor() * step, step));
+        let round = round.into_iter().find(|(start, step)| most / step - start / step < bins as f64);
+        let (start, step) = round.filter(|_| profile.ty != Type::DateTime).unwrap_or((least, finest));
+        let bins = (((most - start) / step) as usize).saturating_add(1).min(bins);
         let mut counts = vec![0; bins];
         points.iter().for_each(|(point, count)| counts[(((point - start) / step) as usize).min(bins - 1)] += count);
         Some(Self { start, step, counts })
