@@ -36,7 +36,12 @@ class Style:
     dim: bool = False
 
     def after(self, code: int) -> Style:
-        changed = {0: Style(), 1: replace(self, bold=True), 2: replace(self, dim=True), 39: replace(self, colour=FOREGROUND)}
+        changed = {
+            0: Style(),
+            1: replace(self, bold=True),
+            2: replace(self, dim=True),
+            39: replace(self, colour=FOREGROUND),
+        }
         return replace(self, colour=COLOURS[code]) if code in COLOURS else changed.get(code, self)
 
 

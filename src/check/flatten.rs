@@ -1,12 +1,15 @@
 //! FLATTEN, and the fields that it gives.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use arrow_array::cast::AsArray;
 
 use super::internal_call;
 use super::scope::{Named, prefixed};
 use super::typing::{declare, fit};
 use crate::builtins::Kernel;
+use crate::column::table::any_boxed;
 use crate::column::{self, Column};
+use crate::diagnostic::Diagnostic;
 use crate::plan::Expr;
 use crate::runtime::Context;
 use crate::syntax::ast::Spanned;
@@ -24,7 +27,7 @@ pub fn flatten(value: &Named, declared: Option<&Spanned<Schema>>) -> Result<Opti
         // A key is what most scripts flatten, and is no bag.
         Type::Bytearray if prefix != Some("group") => {
             let schema = declared.map_or_else(|| vec![value.field()].into(), |declared| declared.value.clone());
-            let rows = internal_call("rows_of", AsBag, vec![expr.clone()], Type::bag(None));
+            let rows = internal_call("rows_of", AsBag { width: schema.len() }, vec![expr.clone()], Type::bag(None));
             return Ok(Some((fit(&rows, &Type::bag(Some(schema.clone()))), Some(schema))));
         }
         _ => return Ok(None),
@@ -48,19 +51,38 @@ pub fn flatten(value: &Named, declared: Option<&Spanned<Schema>>) -> Result<Opti
 
 /// Gives the rows that FLATTEN makes of each value. A bytearray may turn out to hold a bag, as a
 /// value of a map read from JSON does.
-struct AsBag;
+struct AsBag {
+    /// The fields that the schema has room for.
+    width: usize,
+}
 
 impl Kernel for AsBag {
-    fn call(&self, arguments: &[Column], _rows: usize, _context: &Context) -> Result<Column> {
-        let rows = |value| match value {
-            Value::Bag(tuples) => tuples,
-            Value::Tuple(_) => vec![value],
-            Value::Map(entries) => {
-                entries.into_iter().map(|(key, value)| Value::Tuple(vec![Value::Chararray(key), value])).collect()
+    fn call(&self, arguments: &[Column], rows: usize, _context: &Context) -> Result<Column> {
+        let values = &arguments[0];
+        if !any_boxed(values.as_binary_view()) {
+            let one_each = column::offsets_from_lengths(std::iter::repeat_n(1, rows))?;
+            return column::lists(one_each.clone(), column::lists(one_each, values.clone(), None)?, None);
+        }
+        let bag = |value| {
+            let tuples = match value {
+                Value::Bag(tuples) => tuples,
+                Value::Tuple(_) => vec![value],
+                Value::Map(entries) => {
+                    entries.into_iter().map(|(key, value)| Value::Tuple(vec![Value::Chararray(key), value])).collect()
+                }
+                single => vec![Value::Tuple(vec![single])],
+            };
+            let width = |tuple: &Value| if let Value::Tuple(members) = tuple { members.len() } else { 1 };
+            if let Some(width) = tuples.iter().map(width).find(|width| *width > self.width) {
+                let error = Diagnostic::unplaced(format!(
+                    "FLATTEN of this bytearray gives {width} fields, but its schema has {}",
+                    self.width
+                ));
+                bail!(error.with_hint("name them all with AS (a, b, ...), or cast it first, as in FLATTEN((bag{})x)"));
             }
-            single => vec![Value::Tuple(vec![single])],
+            Ok(Value::Bag(tuples))
         };
-        let values = arguments.iter().flat_map(|argument| column::to_values(argument, &Type::Bytearray));
-        column::from_values(&Type::bag(None), &values.map(|value| Value::Bag(rows(value))).collect::<Vec<_>>())
+        let bags = column::to_values(values, &Type::Bytearray).into_iter().map(bag).collect::<Result<Vec<_>>>()?;
+        column::from_values(&Type::bag(None), &bags)
     }
 }

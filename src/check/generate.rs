@@ -18,10 +18,8 @@ use crate::types::{Field, Schema};
 enum Claim {
     /// A cast, a conditional or a function passed it on.
     Inherited,
-    /// The field is copied.
+    /// The field is copied, or AS gave the name.
     Own,
-    /// AS gave it.
-    Declared,
 }
 
 impl Scope<'_> {
@@ -30,8 +28,10 @@ impl Scope<'_> {
         for item in written {
             let (more, schema) = self.item(item)?;
             let claim = match (&item.declared, &item.expr.value) {
-                (Some(_), _) => Claim::Declared,
-                (None, Written::Column(_) | Written::Range(..)) => Claim::Own,
+                (Some(_), _) => Claim::Own,
+                (None, Written::Column(_) | Written::Range(..)) if more.iter().all(|item| item.expr.is_path()) => {
+                    Claim::Own
+                }
                 (None, _) => Claim::Inherited,
             };
             let span = item.declared.as_ref().map_or(&item.expr.span, |declared| &declared.span);
@@ -78,7 +78,7 @@ fn plain(values: Vec<Named>, declared: Option<&Spanned<Schema>>) -> Result<(Vec<
     Ok((items, Some(schema)))
 }
 
-/// Of two fields with one name, the weaker claim gives way. AS may not take a name that is in use.
+/// Of two fields with one name, one that only inherited it gives way.
 fn with_unique_names(mut fields: Vec<(Field, Claim, &Span)>) -> Result<Schema> {
     let mut holders: HashMap<String, usize> = HashMap::new();
     for index in 0..fields.len() {
@@ -88,7 +88,7 @@ fn with_unique_names(mut fields: Vec<(Field, Claim, &Span)>) -> Result<Schema> {
         if *holder == index {
             continue;
         }
-        if claim.max(held) == Claim::Declared && claim.min(held) >= Claim::Own {
+        if claim.min(held) == Claim::Own {
             bail!(Diagnostic::error(span, format!("two fields are named `{name}`")).with_hint("rename one with AS"));
         }
         let loser = if claim > held { std::mem::replace(holder, index) } else { index };

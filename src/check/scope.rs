@@ -129,6 +129,9 @@ impl<'a> Scope<'a> {
         let is_alias = self.checker.aliases.get(name).is_some();
         let locals = std::iter::successors(Some(self), |scope| scope.outer).flat_map(|scope| &scope.locals);
         let hint = match fields.iter().find(holds) {
+            _ if name.eq_ignore_ascii_case("all") => {
+                "to put all rows in one group, leave out BY: GROUP alias ALL".into()
+            }
             _ if self.is_group_key(name) => "after GROUP, the key is called `group`".into(),
             Some(field) if field.name.is_some() => format!("it is inside `{0}`: write `{0}.{name}`", holder(field)),
             _ if is_alias && !bags.is_empty() => format!("the bag here is `{}`", bags.join("` or `")),

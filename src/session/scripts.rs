@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::{Flow, Session};
 use crate::diagnostic::{Diagnostic, Located, Source, Span};
-use crate::syntax::ast::{MacroCall, Name};
+use crate::syntax::ast::{MacroCall, Name, StatementKind};
 use crate::syntax::{Parameters, parse_script, read_source};
 
 /// How deep macros, imports and scripts may call one another.
@@ -16,6 +16,14 @@ pub const MAX_CALL_DEPTH: usize = 64;
 impl Session {
     pub(super) fn queue_source(&mut self, source: &Arc<Source>) -> Result<Flow> {
         let statements = parse_script(&self.parameters.substitute(source)?)?;
+        // A macro may be called above its definition.
+        for statement in &statements {
+            if let StatementKind::DefineMacro(definition) = &statement.value
+                && !self.macros.contains(&definition.name.value)
+            {
+                self.macros.define(definition, false)?;
+            }
+        }
         self.queue_all(&statements)
     }
 

@@ -59,7 +59,7 @@ impl Session {
             StatementKind::DefineCommand { alias, command } => {
                 self.definitions.commands.insert(alias.value.clone(), command.clone());
             }
-            StatementKind::DefineMacro(definition) => self.macros.define(definition)?,
+            StatementKind::DefineMacro(definition) => self.macros.define(definition, self.mode == Mode::Prompt)?,
             StatementKind::CallMacro(call) => match &call.otherwise {
                 Some(expr) if self.shows_values() && !self.macros.contains(&call.name.value) => self.evaluate(expr)?,
                 _ => self.call_macro(call)?,

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
 
+use super::open::is_data;
+
 /// Apache Pig's language and Grunt shell, without Hadoop.
 #[derive(Debug, Parser)]
 #[command(name = "snout", version, disable_version_flag = true, args_override_self = true, after_help = AFTER_HELP)]
@@ -12,7 +14,7 @@ pub struct Arguments {
     #[arg(value_name = "SCRIPT | FILES", value_hint = clap::ValueHint::AnyPath)]
     pub paths: Vec<String>,
 
-    /// Run these statements; the rest of the line is joined into one text
+    /// Run these statements; unquoted words are joined, as in `-e cat out`
     #[arg(short, long, value_name = "TEXT", num_args = 1.., allow_hyphen_values = true, conflicts_with = "file")]
     pub execute: Option<Vec<String>>,
 
@@ -126,24 +128,43 @@ Examples:
 impl Arguments {
     /// Exits with a message if they make no sense.
     pub fn from_environment() -> Self {
-        Self::parse_from(with_two_dashes(std::env::args_os()))
+        Self::parse_from(respelled(std::env::args_os()))
     }
 }
 
-/// Pig writes long flags with one dash, which clap would read as several short ones.
-fn with_two_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut is_text = false;
-    let respell = |word: OsString| match word.to_str().and_then(|text| text.strip_prefix('-')).filter(|_| !is_text) {
-        Some(flag) => {
-            is_text = matches!(flag, "e" | "execute" | "-execute" | "-");
-            let name = flag.split('=').next().unwrap_or(flag);
-            let is_word = name.len() > 1 && !name.starts_with(['-', 'D']) && !flag.contains('=');
-            let is_known = || Arguments::command().get_arguments().any(|argument| argument.get_long() == Some(name));
-            if is_word || name.len() > 1 && is_known() { format!("--{flag}").into() } else { word }
+/// Pig's spellings, as clap wants them.
+fn respelled(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let (mut words, mut respelled) = (words.peekable(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.to_str().and_then(|text| text.strip_prefix('-')) {
+            Some("e" | "execute" | "-execute") => {
+                // Pig joins all that follows. But after one quoted text, flags and files are meant as such.
+                match words.next_if(|text| text.to_str().is_some_and(|text| text.contains([' ', ';']))) {
+                    Some(text)
+                        if words
+                            .peek()
+                            .and_then(|next| next.to_str())
+                            .is_some_and(|next| next.starts_with('-') || is_data(next)) =>
+                    {
+                        respelled.push([OsString::from("--execute="), text].into_iter().collect());
+                    }
+                    text => respelled.extend(["--execute".into()].into_iter().chain(text).chain(words.by_ref())),
+                }
+            }
+            Some("-") => respelled.extend([word].into_iter().chain(words.by_ref())),
+            Some(flag) if is_long(flag) => respelled.push(format!("--{flag}").into()),
+            _ => respelled.push(word),
         }
-        None => word,
-    };
-    words.map(respell).collect()
+    }
+    respelled
+}
+
+/// Whether what follows one dash is a long flag, and not a short one with its value, as in `-Dkey=value`.
+fn is_long(flag: &str) -> bool {
+    match flag.split_once('=') {
+        Some((name, _)) => Arguments::command().get_arguments().any(|argument| argument.get_long() == Some(name)),
+        None => flag.len() > 1 && !flag.starts_with(['-', 'D']),
+    }
 }
 
 #[cfg(test)]
@@ -153,10 +174,20 @@ mod tests {
     #[test]
     fn pigs_spellings_are_read() {
         let line = "pig -x local -param A=1 -pB=2 -Dx.y=z -param_file f -stop_on_failure -e fs -ls -R";
-        let arguments = Arguments::try_parse_from(with_two_dashes(line.split(' ').map(OsString::from))).unwrap();
+        let arguments = Arguments::try_parse_from(respelled(line.split(' ').map(OsString::from))).unwrap();
         assert_eq!(arguments.param, ["A=1", "B=2"]);
         assert_eq!(arguments.property, ["x.y=z"]);
         assert_eq!(arguments.param_file, ["f"]);
         assert_eq!(arguments.execute.unwrap(), ["fs", "-ls", "-R"]);
+    }
+
+    #[test]
+    fn flags_and_files_may_follow_a_quoted_text() {
+        let words = ["snout", "-e", "LIMIT a $N", "-param", "N=1", "a.csv"];
+        let arguments = Arguments::try_parse_from(respelled(words.into_iter().map(OsString::from))).unwrap();
+        assert_eq!(
+            [arguments.execute.unwrap(), arguments.param, arguments.paths],
+            [["LIMIT a $N"], ["N=1"], ["a.csv"]]
+        );
     }
 }

@@ -25,7 +25,7 @@ pub fn script_and_data(arguments: &Arguments) -> Result<(Option<&str>, Vec<&str>
     Ok((arguments.file.as_deref().or(scripts.first().copied()), data))
 }
 
-fn is_data(path: &str) -> bool {
+pub fn is_data(path: &str) -> bool {
     let extension = Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase();
     DATA.contains(&extension.as_str()) || COMPRESSED.contains(&extension.as_str()) || Path::new(path).is_dir()
 }

@@ -21,16 +21,23 @@ pub struct Expansion {
 }
 
 impl Macros {
-    pub fn define(&mut self, definition: &Macro) -> Result<()> {
-        let body = definition.body.text();
+    /// With `may_replace`, as at the prompt, a macro may be given another body.
+    pub fn define(&mut self, definition: &Macro, may_replace: bool) -> Result<()> {
+        let (name, body) = (&definition.name, definition.body.text());
+        let earlier = self.defined.get(&name.value);
+        if let Some((earlier, _)) = earlier.filter(|(earlier, _)| !may_replace && earlier.body.text() != body) {
+            let error = Diagnostic::error(&name.span, format!("the macro `{}` is defined twice", name.value));
+            bail!(error.with_hint(format!("the other definition starts on line {}", earlier.name.span.line())));
+        }
+        let calls = earlier.map_or(0, |(_, calls)| *calls);
         let is_mentioned = |name: &str| body.contains(&format!("${name}")) || body.contains(&format!("${{{name}}}"));
         if let Some(output) = definition.outputs.iter().find(|output| !is_mentioned(&output.value)) {
-            let message = format!("the macro `{}` never assigns `{}`", definition.name.value, output.value);
+            let message = format!("the macro `{}` never assigns `{}`", name.value, output.value);
             bail!(
                 Diagnostic::error(&output.span, message).with_hint(format!("write `${} = ...;` in it", output.value))
             );
         }
-        self.defined.insert(definition.name.value.clone(), (definition.clone(), 0));
+        self.defined.insert(name.value.clone(), (definition.clone(), calls));
         Ok(())
     }
 

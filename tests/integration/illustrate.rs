@@ -111,7 +111,7 @@ fn rare_rows_are_found() {
         "f = FILTER e BY id % 9000 == 8999; j = JOIN f BY user, u BY user; g = GROUP j BY kind;",
         "j = JOIN e BY user, u BY user; f = FILTER j BY id == 29999 AND land != 'x';",
         "w = FOREACH e GENERATE FLATTEN(TOBAG(id, kind)) AS n; f = FILTER w BY n == 25000;",
-        "g = GROUP e BY user; c = FOREACH g GENERATE MAX(e.id) AS last; f = FILTER c BY last == 22222;",
+        "g = GROUP e BY user; c = FOREACH g GENERATE MAX(e.id) AS last; f = FILTER c BY last == 29222;",
         "k = FILTER e BY id > 26000; c = COGROUP k BY user, u BY user; f = FILTER c BY NOT IsEmpty(k);",
         "k = FOREACH e GENERATE user; f = DISTINCT k;",
         "f = SAMPLE e 0.0005;",
@@ -120,6 +120,12 @@ fn rare_rows_are_found() {
         assert!(sizes.values().all(|(rows, made_up)| (1..=6).contains(rows) && *made_up == 0), "{script}: {sizes:?}");
         assert!(sizes["e"].0 > 1, "{script}: {sizes:?}");
     }
+}
+
+#[test]
+fn a_row_is_made_up_for_a_condition_on_an_aggregate() {
+    let sizes = sizes("g = GROUP e BY user; c = FOREACH g GENERATE MAX(e.kind) AS top; f = FILTER c BY top > 50;");
+    assert_eq!(sizes["f"], (1, 1), "{sizes:?}");
 }
 
 #[test]

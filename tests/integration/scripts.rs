@@ -43,6 +43,21 @@ fn flatten_opens_a_bag_inside_an_untyped_map() {
 }
 
 #[test]
+fn flatten_of_a_bytearray_drops_no_field() {
+    let script =
+        "m = FOREACH a GENERATE TOMAP('t', (1, 2), 's', name) AS m; f = FOREACH m GENERATE FLATTEN(m#'t'); DUMP f;";
+    assert!(trees().script(&format!("{LOAD}{script}")).failure().contains("gives 2 fields"));
+    prints("b = LOAD 'trees'; c = FOREACH b GENERATE FLATTEN($1) AS n:int; DUMP c;", "(31)\n(24)\n()\n");
+}
+
+#[test]
+fn a_macro_may_be_defined_below_its_call_but_only_once() {
+    let few = "DEFINE few(r) RETURNS o { $o = LIMIT $r 1; };";
+    prints(&format!("b = few(a); {few} DUMP b;\nquit\nnotes, which aren't Pig"), "(oak,31)\n");
+    assert!(trees().script(&format!("{few} {}", few.replace('1', "2"))).failure().contains("defined twice"));
+}
+
+#[test]
 fn a_random_split_neither_loses_nor_doubles_rows() {
     let scratch = Scratch::new();
     let numbers: String = (0..2000).map(|number| format!("{number}\n")).collect();

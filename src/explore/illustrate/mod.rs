@@ -5,6 +5,7 @@
 //! each input, grows by `search` until each operator shows its `goals`, and is then pruned for
 //! as long as it still shows them. Pruning only runs the plan, so it works for every operator.
 
+mod conditions;
 mod example;
 mod goals;
 mod invent;

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::conditions::{before_foreach, before_group, call, guarded, not, on_fields};
 use super::example::{Example, LARGEST_TABLE, POOL, Seed, Tables, take_out};
 use super::goals::{Goal, inner};
 use super::kernels;
-use crate::builtins::{self, Argument, CallSite};
 use crate::explore::members;
-use crate::plan::{Comparison, Expr, ExprKind, Item, JoinKind, Nested, Node, Operator, Relation, build};
-use crate::types::{Field, FunctionSpec, Type, Value};
+use crate::plan::{Comparison, Expr, ExprKind, JoinKind, Node, Operator, Relation, build};
+use crate::types::{Type, Value};
 
 /// What rows are wanted of a step, and what may be done to get them.
 #[derive(Clone)]
@@ -90,6 +90,8 @@ impl Example<'_> {
             (Goal::Pairs, Operator::Group(inputs), false) => {
                 self.pair(&node, &inputs.iter().map(|input| input.key.clone()).collect::<Vec<_>>(), wish)?;
             }
+            // Two rows that meet are group enough, so none is made up for this.
+            (Goal::Gathers, Operator::Group(inputs), _) if inputs.len() > 1 && wish.may_invent => {}
             (Goal::Gathers, Operator::Group(inputs), false) => {
                 self.repeat(&node.inputs[0], &inputs[0].key, wish, tables)?
             }
@@ -137,7 +139,7 @@ impl Example<'_> {
                 );
             }
             (Operator::Foreach(items), [input]) => {
-                return self.want(input, &wish.that(before_foreach(node, items, wish)?), tables);
+                return self.want(input, &wish.that(before_foreach(node, items, &wish.conditions)?), tables);
             }
             (Operator::Distinct | Operator::Order(_) | Operator::Assert { .. } | Operator::Union, inputs) => {
                 return inputs.iter().try_fold(true, |is_all, input| Ok(self.want(input, wish, tables)? && is_all));
@@ -264,19 +266,18 @@ impl Example<'_> {
         self.want(&node.inputs[kept], &wish.that([not(&wish.among(&keys[kept], &others)?)]), tables).map(drop)
     }
 
-    /// No real row of a join meets the wish, so each side is asked for what concerns it alone.
+    /// No real row of a join or group meets the wish, so each input is asked for what concerns it alone.
     fn invent_side(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<()> {
         let mut start = 0;
-        for input in &node.inputs {
+        for (side, input) in node.inputs.iter().enumerate() {
             let fields = start..start + input.schema.as_ref().map_or(0, |schema| schema.len());
             let conditions: Vec<Expr> = match &node.operator {
-                Operator::Group(keys) => {
-                    let key = &keys[node.inputs.iter().position(|other| Arc::ptr_eq(other, input)).unwrap_or(0)].key;
-                    wish.conditions
-                        .iter()
-                        .filter_map(|condition| on_fields(condition, &(0..1), &|_| key.clone()))
-                        .collect()
-                }
+                Operator::Group(keys) if keys.len() == 1 => before_group(input, &keys[0].key, &wish.conditions)?,
+                Operator::Group(keys) => wish
+                    .conditions
+                    .iter()
+                    .filter_map(|condition| on_fields(condition, &(0..1), &|_| keys[side].key.clone()))
+                    .collect(),
                 _ => {
                     let field = |index| build::member(&build::row(input), index - start);
                     let parts = wish.conditions.iter().flat_map(build::conjuncts);
@@ -288,7 +289,7 @@ impl Example<'_> {
                 self.want(input, &wish.that(conditions), tables)?;
                 // The made-up row needs a partner.
                 if let (Operator::Join { keys, .. }, true) = (&node.operator, self.seeds.len() > before) {
-                    let (side, tables) = (usize::from(start > 0), self.tables(&self.seeds)?);
+                    let tables = self.tables(&self.seeds)?;
                     let mut wanted = self.keys(input, &keys[side], &tables)?;
                     wanted.reverse();
                     let partner = Wish { may_invent: false, ..wish.that([wish.among(&keys[1 - side], &wanted)?]) };
@@ -299,54 +300,4 @@ impl Example<'_> {
         }
         Ok(())
     }
-}
-
-fn not(condition: &Expr) -> Expr {
-    ExprKind::Not(condition.clone()).typed(Type::Boolean, &condition.span)
-}
-
-/// Later conditions may fail on rows that an earlier filter keeps from them.
-fn guarded(filter: &Expr, conditions: &[Expr]) -> Option<Expr> {
-    let all = build::all_of(conditions.to_vec())?;
-    Some(build::choose(filter, all, build::literal(Value::Boolean(false), filter)))
-}
-
-/// The condition on other expressions, if it reads only these fields.
-fn on_fields(condition: &Expr, fields: &std::ops::Range<usize>, field: &dyn Fn(usize) -> Expr) -> Option<Expr> {
-    let mut reads_others = false;
-    let moved = condition.rewrite(&mut |part| match &part.kind {
-        ExprKind::Member(row, index) if matches!(row.kind, ExprKind::Row) && fields.contains(index) => {
-            Some(field(*index))
-        }
-        ExprKind::Row => {
-            reads_others = true;
-            None
-        }
-        _ => None,
-    });
-    (!reads_others).then_some(moved)
-}
-
-/// What a FOREACH's input must meet for its output to meet the wish.
-fn before_foreach(node: &Node, items: &[Item], wish: &Wish) -> Result<Vec<Expr>> {
-    let makes_rows = items.iter().any(|item| item.flatten && !matches!(item.expr.ty, Type::Tuple(_)));
-    if !makes_rows {
-        let made = ExprKind::Tuple(items.to_vec()).typed(node.row_type(), &node.span);
-        return Ok(wish.conditions.iter().map(|condition| build::substitute(condition, &made)).collect());
-    }
-    // The same FOREACH, nested, on a bag of the one row.
-    let nested = |bag, operator| ExprKind::Nested(bag, operator).typed(Type::bag(node.schema.clone()), &node.span);
-    let made = nested(call("TOBAG", build::row(&node.inputs[0]))?, Nested::Foreach(items.to_vec()));
-    let chosen = build::all_of(wish.conditions.clone()).map_or(made.clone(), |all| nested(made, Nested::Filter(all)));
-    Ok(vec![not(&call("IsEmpty", chosen)?)])
-}
-
-fn call(name: &str, argument: Expr) -> Result<Expr> {
-    let spec = FunctionSpec { name: name.into(), arguments: Vec::new() };
-    let arguments = [Argument { field: Field::unnamed(argument.ty.clone()), constant: None }];
-    let function =
-        builtins::bind(&CallSite { spec: &spec, arguments: &arguments, spread: false, span: &argument.span })?;
-    let function = function.ok_or_else(|| anyhow::anyhow!("no function named `{name}`"))?;
-    let (ty, fitted) = (function.returns.ty.clone(), build::cast(&argument, &function.params[0]));
-    Ok(ExprKind::Call(Arc::new(function), vec![fitted]).typed(ty, &argument.span))
 }

@@ -5,7 +5,7 @@ use nom::combinator::opt;
 
 use super::input::{Input, Parsed, absent, mistake};
 use super::literal::string;
-use super::operator::{PATH, operator_or_relation, relation};
+use super::operator::{PATH, operator, operator_or_relation, relation};
 use super::token::{expect, expected, flag, is_one_of, name, required, symbol, word};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{Inspection, Name, Spanned, StatementKind, Verb};
@@ -54,7 +54,7 @@ pub fn command(input: Input<'_>) -> Parsed<'_, StatementKind> {
         "dump" | "\\d" => return inspect(rest, Inspection::Dump),
         "describe" | "\\de" => return inspect(rest, Inspection::Describe),
         // A macro may have the name of any other command.
-        _ if rest.text.starts_with('(') => return absent(),
+        _ if rest.text.starts_with('(') && operator(rest.advance(1)).is_err() => return absent(),
         "explain" | "\\e" if has_flags => Verb::Explain,
         "explain" | "\\e" => return inspect(rest, Inspection::Explain),
         "illustrate" | "\\i" if has_flags => Verb::Illustrate,

@@ -20,7 +20,7 @@ use nom::combinator::opt;
 use nom::multi::many0;
 use nom::sequence::terminated;
 
-use super::ast::Statement;
+use super::ast::{Statement, StatementKind, Verb};
 use crate::diagnostic::Source;
 use crate::types::{FunctionSpec, Schema};
 pub use command::COMMANDS;
@@ -123,7 +123,12 @@ fn script(mut input: Input<'_>) -> Parsed<'_, Vec<Statement>> {
             return Ok((input, statements));
         }
         let (rest, next) = statement::statement(input)?;
+        let is_last = matches!(next.value, StatementKind::Grunt { verb: Verb::Quit, .. });
         statements.push(next);
+        // People park notes and unfinished work below a `quit`.
+        if is_last {
+            return Ok((rest, statements));
+        }
         input = rest;
     }
 }

@@ -6,7 +6,7 @@ use nom::multi::separated_list1;
 use super::input::{Fault, Input, Parsed, absent, mistake, unfinished};
 use crate::diagnostic::{Diagnostic, closest};
 use crate::syntax::ast::{Name, Spanned};
-use crate::syntax::pieces::word_length;
+use crate::syntax::pieces::{is_word_character, word_length};
 
 pub trait Rule<'a, T>: Parser<Input<'a>, Output = T, Error = Fault> {}
 impl<'a, T, P: Parser<Input<'a>, Output = T, Error = Fault>> Rule<'a, T> for P {}
@@ -154,6 +154,7 @@ pub fn expected_among<'a, T>(what: &str, candidates: &[&str], input: Input<'a>) 
         (Some(hint), _) => Some(hint.into()),
         (None, Some(meant)) => Some(format!("did you mean `{meant}`?")),
         (None, None) if what == "`;`" && starts_line => Some("end the statement before it with `;`".into()),
+        (None, None) if what == "`;`" && is_word_character(first) => Some("is a comma or AS missing before it?".into()),
         (None, None) => None,
     };
     mistake(Diagnostic { hint, ..diagnostic })
@@ -164,6 +165,7 @@ fn habit(found: &str, what: &str) -> Option<&'static str> {
     Some(match (found.to_uppercase().as_str(), what) {
         ("\"" | "‘" | "’" | "“" | "”", _) => "text goes in single quotes: 'like this'",
         ("=", "`;`" | "`,` or `)`" | "`)`" | "`THEN`") => "to compare, write `==`",
+        (">", "a value") => "for \"is not equal\", write `!=`",
         ("&", _) => "write `AND`",
         ("|", _) => "write `OR`, or CONCAT(a, b) to join text",
         ("!", _) => "write `NOT`",
