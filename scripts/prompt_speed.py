@@ -27,13 +27,15 @@ TYPED = (
     " amount:double, ts:datetime, agent:chararray); u = LOAD 'users.tsv' AS (uid:chararray, segment:chararray, age:int);"
 )
 RARE = "f = FILTER e BY id % 1000000 == 999999; j = JOIN f BY uid, u BY uid; g = GROUP j BY act; ILLUSTRATE g;"
+TOTALS = "DUMP (FOREACH (GROUP e BY $3) GENERATE group, SUM(e.$6));"
 # Each in a new session: its name, what is typed first, and what is timed.
 STEPS = [
     ("LOAD through AutoStorage, and DESCRIBE", "", f"{AUTO} DESCRIBE e;"),
     ("the first screen of DUMP", AUTO, "DUMP e;"),
     ("ILLUSTRATE of a rare filter, a join and a group", TYPED, RARE),
     ("SUMMARIZE", AUTO, "SUMMARIZE e;"),
-    ("SUMMARIZE again", f"{AUTO} SUMMARIZE e;", "SUMMARIZE e;"),
+    ("a GROUP with a SUM", AUTO, TOTALS),
+    ("the same again", f"{AUTO} {TOTALS}", TOTALS),
 ]
 
 

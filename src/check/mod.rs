@@ -10,6 +10,7 @@ mod flatten;
 mod generate;
 mod internal;
 mod keyed;
+mod limits;
 mod nested;
 mod operator;
 mod scope;
@@ -29,9 +30,7 @@ use crate::syntax::ast::{self, Name, RelationKind, Spanned};
 use crate::types::{FunctionSpec, Schema, Value};
 pub use aliases::{Alias, Aliases};
 pub use internal::internal_call;
-
-/// How many steps may lie between a LOAD and an alias. Plans are walked by recursion.
-pub const MAX_PLAN_DEPTH: usize = 10_000;
+use limits::MAX_PLAN_DEPTH;
 
 /// What lies outside the script: functions, loaders and programs.
 pub trait Catalog {
@@ -153,6 +152,7 @@ impl<'a> Checker<'a> {
     }
 
     fn alias(&self, name: &str, relation: Relation) -> Result<Alias> {
+        limits::check_type(&relation.row_type(), &relation.span)?;
         let (deepest, added) = self.depth.get();
         if deepest + added > MAX_PLAN_DEPTH {
             let error =

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::keyed::side_by_side;
+use super::limits::Depths;
 use super::scope::{Named, Scope};
 use super::typing::{described, fit};
 use crate::diagnostic::{Diagnostic, Span};
@@ -11,9 +12,10 @@ use crate::syntax::ast::{self, NestedStatement};
 use crate::types::Type;
 
 impl Scope<'_> {
-    pub fn define(&mut self, statement: &NestedStatement) -> Result<()> {
+    pub fn define(&mut self, statement: &NestedStatement, depths: &mut Depths) -> Result<()> {
         let (alias, operator) = (&statement.alias.value, &statement.operator);
         let mut value = self.nested(&operator.value, &operator.span)?;
+        depths.check(&value.expr, &operator.span)?;
         // An operator's result takes the alias as its name, but a plain expression does not.
         if matches!(value.expr.kind, ExprKind::Nested(..) | ExprKind::CrossBags(..)) {
             value.name = Some(alias.clone());

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::call::builtin;
+use super::limits::Depths;
 use super::typing::{declare_field, described, fit};
 use super::{Checker, label};
 use crate::diagnostic::{Diagnostic, Located, Span};
@@ -32,7 +33,8 @@ impl Checker<'_> {
             ast::Operator::Foreach { input, block, items } => {
                 let input = self.relation(input)?;
                 let mut scope = self.scope(&input, span);
-                block.iter().try_for_each(|statement| scope.define(statement))?;
+                let mut depths = Depths::default();
+                block.iter().try_for_each(|statement| scope.define(statement, &mut depths))?;
                 let (items, schema) = scope.generate(items)?;
                 Ok(self.node(Operator::Foreach(items), vec![input], schema, span))
             }

@@ -104,6 +104,23 @@ impl Grid {
         }
     }
 
+    pub fn fits(&self, screen: Screen) -> bool {
+        self.widths(screen).len() == self.headings.len()
+    }
+
+    /// A row for each column.
+    pub fn transposed(&self) -> Self {
+        let numbers = (1..=self.rows.len()).map(|number| format!("row {number}"));
+        let headings = ["field".into(), "type".into()].into_iter().chain(numbers).map(|name| Heading::new(&name, ""));
+        let row = |(column, Heading { name, detail }): (usize, &Heading)| {
+            let cell = |row: &Vec<Cell>| {
+                row.get(column).cloned().map_or_else(Cell::default, |cell| Cell { is_number: false, ..cell })
+            };
+            [Cell::text(name), Cell::text(detail).faint()].into_iter().chain(self.rows.iter().map(cell)).collect()
+        };
+        Self { headings: headings.collect(), rows: self.headings.iter().enumerate().map(row).collect() }
+    }
+
     /// The table, and under it the remark and the names of any columns that did not fit.
     pub fn draw(&self, screen: Screen, remark: &str) -> String {
         let widths = self.widths(screen);

@@ -18,8 +18,8 @@ use crate::types::{Type, Value};
 
 /// When all rows are wanted, they come in tables of this many.
 const PAGE: usize = 1000;
-/// The frame, the headings, two remarks, the statement and the next prompt.
-const OTHER_LINES: usize = 9;
+/// The frame, the headings, three remarks, the statement and the next prompt.
+const OTHER_LINES: usize = 10;
 
 type Print<'a> = Box<dyn Fn(&str) -> Result<()> + Sync + 'a>;
 
@@ -54,7 +54,12 @@ impl<'a> Table<'a> {
     }
 
     fn draw(&self, rows: Vec<Vec<Cell>>, remark: &str) -> Result<()> {
-        (self.print)(&grid_of(&self.relation, rows).draw(self.screen, remark))
+        let grid = grid_of(&self.relation, rows);
+        (self.print)(&match (grid.fits(self.screen), grid.rows.len()) {
+            (true, _) => grid.draw(self.screen, remark),
+            (false, ..=3) => grid.transposed().draw(self.screen, remark),
+            (false, _) => grid.draw(self.screen, &format!("{remark}\nLIMIT to three rows or fewer to see every field")),
+        })
     }
 }
 

@@ -28,7 +28,7 @@ impl Session {
     /// An unnamed field is `$0`, `$1` and so on. A relation without a schema has one list column, `fields`.
     pub fn batches(&self, alias: &str) -> Result<Vec<RecordBatch>> {
         let relation = &self.aliases.find(alias, &Span::default())?.relation;
-        let batches = self.job(|context| self.engine.collect(relation, context))?;
+        let batches = self.job(&self.context()?, |context| self.engine.collect(relation, context))?;
         batches.iter().filter(|rows| !rows.is_empty()).map(|rows| record_batch(rows, &relation.row_type())).collect()
     }
 

@@ -9,6 +9,7 @@ use anyhow::{Context as _, Result, bail};
 use super::{Mode, Session};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::syntax::ast::{Name, Statement, StatementKind, Verb};
+use crate::syntax::holds_secret;
 use crate::syntax::pieces::{Kind, pieces};
 
 /// The first line of a saved script. SAVE replaces no file that lacks it.
@@ -48,6 +49,7 @@ impl History {
     pub fn record(&mut self, statement: &Statement) {
         let (defines, reads) = std::mem::take(&mut self.noted);
         let role = match &statement.value {
+            StatementKind::Set { .. } if holds_secret(statement.span.text()) => return,
             _ if !defines.is_empty() => Role::Relations { defines, reads },
             StatementKind::DefineFunction { alias, .. } | StatementKind::DefineCommand { alias, .. } => {
                 Role::Definition(alias.value.clone())

@@ -10,7 +10,6 @@ use crate::diagnostic::{Diagnostic, Located, Span};
 use crate::engine::{self, ExplainFormat, Viewer};
 use crate::explore::{self, Runner, Screen, Table};
 use crate::plan::Relation;
-use crate::runtime::Context;
 use crate::storage::Append;
 use crate::syntax::ast::{self, Column, ExprKind, Inspection, Name, RelationKind, Spanned};
 use crate::types::{Schema, Type};
@@ -57,13 +56,14 @@ impl Session {
     /// Does an inspection that may read rows, and gives its text.
     pub(super) fn look(&self, how: Inspection, name: &str, relation: &Relation) -> Result<String> {
         let screen = self.console.screen().unwrap_or(Screen::PAPER);
-        self.job(|context| {
+        // SUMMARIZE reads every field once. Keeping them all would take longer than it does itself.
+        let context =
+            self.context_with(if how == Inspection::Summarize { &[("snout.cache", "false")] } else { &[] })?;
+        self.job(&context, |context| {
             let runner = Runner { engine: &self.engine, context };
             match how {
                 Inspection::Illustrate => {
-                    let mut settings = self.settings.clone();
-                    settings.set("snout.threads", "1");
-                    explore::illustrate(relation, runner, Context::new(settings, self.cancel.clone())?, screen)
+                    explore::illustrate(relation, runner, self.context_with(&[("snout.threads", "1")])?, screen)
                 }
                 Inspection::Summarize => explore::summarize(relation, runner, screen),
                 Inspection::Plot => explore::plot(relation, runner, screen),

@@ -26,6 +26,7 @@ use anyhow::{Context as _, Result};
 use crate::check::Aliases;
 use crate::diagnostic::Source;
 use crate::engine::Engine;
+use crate::explore;
 use crate::plan::Relation;
 use crate::runtime::{Context, Settings};
 use crate::storage::Location;
@@ -64,6 +65,8 @@ pub struct Session {
     imported: HashSet<PathBuf>,
     /// The macros and scripts that are running, outermost first.
     callers: Vec<String>,
+    /// How many of them have been called since the session was last handed a text.
+    calls: usize,
     waiting: Vec<Step>,
     /// What would have been stored or dumped, had the script not only been checked.
     checked: Vec<Relation>,
@@ -112,6 +115,7 @@ impl Session {
             definitions: Definitions::default(),
             imported: HashSet::new(),
             callers: Vec::new(),
+            calls: 0,
             waiting: Vec::new(),
             checked: Vec::new(),
             history: History::default(),
@@ -128,6 +132,8 @@ impl Session {
 
     /// Like [`run`](Self::run), with a name for errors to give.
     pub fn run_source(&mut self, source: &Arc<Source>) -> Result<Flow> {
+        self.calls = 0;
+        self.callers.clear();
         self.engine.keep_columns = self.mode == Mode::Prompt;
         let result = self.queue_source(source).and_then(|flow| self.finish_waiting().map(|()| flow));
         self.waiting.clear();
@@ -151,7 +157,18 @@ impl Session {
     }
 
     fn context(&self) -> Result<Arc<Context>> {
-        Context::new(self.settings.clone(), self.cancel.clone())
+        self.context_with(&[])
+    }
+
+    /// A context in which these settings have other defaults.
+    fn context_with(&self, defaults: &[(&str, &str)]) -> Result<Arc<Context>> {
+        let mut settings = self.settings.clone();
+        // The column cache forgets what was read under other settings, which these need not cause.
+        settings.properties.retain(|name, _| !explore::SETTINGS.contains(&name.as_str()));
+        for (name, value) in defaults {
+            settings.properties.entry((*name).into()).or_insert((*value).into());
+        }
+        Context::new(settings, self.cancel.clone())
     }
 
     fn location(&self, written: &str) -> Result<Location> {

@@ -138,7 +138,7 @@ impl Session {
             Some(Output { relation: relation.clone(), destination, span: span.clone() })
         });
         let outputs: Vec<Output<'_>> = outputs.collect();
-        let counts = self.job(|context| self.engine.run(&outputs, context))?;
+        let counts = self.job(&self.context()?, |context| self.engine.run(&outputs, context))?;
         for (location, rows) in steps.iter().zip(counts).filter_map(|(step, rows)| Some((step.target()?, rows))) {
             self.console.remark(&format!("stored {} in {}", counted(rows as usize, "row"), location.written));
         }
@@ -146,10 +146,9 @@ impl Session {
     }
 
     /// Does work that reads rows, with its progress and warnings shown.
-    pub(super) fn job<T>(&self, mut work: impl FnMut(&Arc<Context>) -> Result<T>) -> Result<T> {
-        let context = self.context()?;
+    pub(super) fn job<T>(&self, context: &Arc<Context>, mut work: impl FnMut(&Arc<Context>) -> Result<T>) -> Result<T> {
         let mut result = Err(anyhow::anyhow!("the console did not run the job"));
-        self.console.watch(&context, &mut || result = work(&context));
+        self.console.watch(context, &mut || result = work(context));
         self.report(context.take_warnings());
         result
     }

@@ -11,7 +11,9 @@ use crate::syntax::ast::{MacroCall, Name, StatementKind};
 use crate::syntax::{Parameters, parse_script, read_source};
 
 /// How deep macros, imports and scripts may call one another.
-pub const MAX_CALL_DEPTH: usize = 64;
+const MAX_CALL_DEPTH: usize = 64;
+/// How many such calls one script may make. Macros that each call the next twice soon make billions.
+const MAX_CALLS: usize = 100_000;
 
 impl Session {
     pub(super) fn queue_source(&mut self, source: &Arc<Source>) -> Result<Flow> {
@@ -140,6 +142,10 @@ impl Session {
         if self.callers.len() >= MAX_CALL_DEPTH {
             bail!(Diagnostic::error(&name.span, format!("macros and scripts are nested over {MAX_CALL_DEPTH} deep")));
         }
+        self.calls += 1;
+        if self.calls > MAX_CALLS {
+            bail!(Diagnostic::error(&name.span, format!("macros and scripts are called over {MAX_CALLS} times")));
+        }
         self.callers.push(name.value.clone());
         let result = work(self);
         self.callers.pop();
@@ -150,6 +156,10 @@ impl Session {
 /// A mistake in a macro's body may be the caller's, so say which call it was.
 fn in_call(error: anyhow::Error, call: &Span) -> anyhow::Error {
     let Some(inner) = error.downcast_ref::<Diagnostic>() else { return error };
+    // Of a long chain, the innermost calls tell the most.
+    if inner.hint.as_ref().is_some_and(|hint| hint.lines().count() > 5) {
+        return error;
+    }
     let note = format!("in the call of `{}` on line {}", call.text(), call.line());
     inner.clone().with_hint(inner.hint.as_ref().map_or(note.clone(), |hint| format!("{hint}\n{note}"))).into()
 }

@@ -15,6 +15,7 @@ use super::editor::{Assistant, highlighted};
 use crate::diagnostic::{Cancelled, Diagnostic};
 use crate::explore::Screen;
 use crate::session::{Console, Flow, Mode, Session};
+use crate::syntax::holds_secret;
 
 const PROMPT: &str = "grunt> ";
 const MORE: &str = "    >> ";
@@ -43,7 +44,7 @@ pub fn run(session: &mut Session, terminal: &Terminal, opening: &[String]) -> Re
     }
 
     while let Some(text) = read(&mut editor, session)? {
-        if editor.add_history_entry(text.trim_end())? {
+        if !holds_secret(&text) && editor.add_history_entry(text.trim_end())? {
             // Written at once, so that neither a crash nor another session loses it.
             history.iter().for_each(|path| drop(editor.append_history(path)));
         }

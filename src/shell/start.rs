@@ -54,7 +54,11 @@ pub fn start(arguments: &Arguments, terminal: &Arc<Terminal>) -> Result<()> {
     }
     boot(&mut session)?;
     open::statements(&data).iter().try_for_each(|load| session.run(load).map(drop))?;
-    session.run_source(&source).map(drop)
+    session.run_source(&source)?;
+    if arguments.check {
+        terminal.remark("no mistakes found");
+    }
+    Ok(())
 }
 
 fn generated_text(arguments: &Arguments) -> Result<Option<Vec<u8>>> {

@@ -56,8 +56,7 @@ impl Terminal {
         let style = |template| {
             ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar()).progress_chars("█▌ ")
         };
-        let reading =
-            style("{decimal_bytes} of {decimal_total_bytes} ▕{wide_bar}▏ {decimal_bytes_per_sec}, {eta} left");
+        let reading = style("{decimal_bytes} of {decimal_total_bytes} ▕{bar:20}▏ {decimal_bytes_per_sec}, {eta} left");
         let working = style("{spinner} {decimal_bytes} read, working for {elapsed}");
         let mut wait = PATIENCE;
         while done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {

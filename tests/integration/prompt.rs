@@ -138,11 +138,24 @@ fn a_long_result_is_cut_to_the_screen() {
 }
 
 #[test]
+fn a_wide_row_gets_a_line_for_each_field() {
+    let scratch = Scratch::new();
+    scratch.write("wide", (0..30).map(|field| format!("value{field}")).collect::<Vec<_>>().join("\t"));
+    let mut prompt = Prompt::start(&scratch, |command| command);
+    prompt.enters("LOAD 'wide';");
+    prompt.sees("│ $29   │ bytearray │ value29 │");
+    prompt.leaves();
+}
+
+#[test]
 fn history_is_private_and_lasts() {
     let scratch = Scratch::new();
-    Prompt::with_trees(&scratch).leaves();
+    let mut prompt = Prompt::with_trees(&scratch);
+    prompt.enters("SET fs.s3a.secret.key 'hush';");
+    prompt.leaves();
     let file = scratch.path(".home/.local/state/snout/history");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(!std::fs::read_to_string(file).unwrap().contains("hush"));
 
     let mut prompt = Prompt::start(&scratch, |command| command.env_remove("NO_COLOR"));
     prompt.waits();

@@ -225,6 +225,26 @@ fn long_scripts_run_and_absurd_ones_are_refused() {
 }
 
 #[test]
+fn a_few_lines_cannot_blow_up() {
+    let doubling: String =
+        (0..40).map(|n| format!("DEFINE m{n}() RETURNS VOID {{ m{0}(); m{0}(); }};", n + 1)).collect();
+    for (script, refusal) in [
+        (format!("{doubling} DEFINE m40() RETURNS VOID {{}}; m0();"), "over 100000 times"),
+        ("a = FOREACH a GENERATE (*) AS x, (*) AS y;".repeat(60), "over 200000 fields"),
+        ("b = FILTER a BY true; a = CROSS a, b;".repeat(60), "over 200000 fields"),
+        ("a = GROUP a ALL;".repeat(500), "over 200 deep"),
+        (format!("b = FOREACH a {{ {} GENERATE height; }};", "height = height + 1;".repeat(5000)), "over 2000 levels"),
+    ] {
+        let outcome = trees().script(&format!("{LOAD}{script}"));
+        assert!(outcome.failure().contains(refusal), "{}", outcome.stderr);
+    }
+    prints(
+        &format!("b = FOREACH (LIMIT a 1) {{ h = height * 0.0; {} GENERATE h; }}; DUMP b;", "h = h + h;".repeat(200)),
+        "(0.0)\n",
+    );
+}
+
+#[test]
 fn scripts_are_read_as_people_save_them() {
     let (scratch, script) = (trees(), format!("{LOAD}-- caf\u{e9}\r\nDUMP (LIMIT a 1);"));
     let utf16: Vec<u8> = format!("\u{feff}{script}").encode_utf16().flat_map(u16::to_le_bytes).collect();

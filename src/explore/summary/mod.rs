@@ -153,8 +153,9 @@ fn line(name: &str, ty: &str, profile: &Profile, rows: u64) -> (Vec<Cell>, Vec<S
     };
     let share = |(value, count): (&Value, u64)| {
         let percent = 100.0 * count as f64 / rows as f64;
-        let share = if percent < 1.0 { format!("×{}", grouped(count)) } else { format!("{percent:.0}%") };
-        format!("{} ({about}{share})", cut(&brief(value), 24))
+        let share =
+            if percent < 1.0 { format!("{about}{} rows", grouped(count)) } else { format!("{about}{percent:.0}%") };
+        format!("{} ({share})", cut(&brief(value), 24))
     };
     let cells = vec![
         Cell::text(crate::diagnostic::printable(name)),
@@ -203,17 +204,19 @@ impl Histogram {
         let ends = profile.extremes.iter().flatten().filter_map(position).chain(points.iter().map(|point| point.0));
         let (least, most) = (ends.clone().reduce(f64::min)?, ends.reduce(f64::max)?);
         let finest = most / bins as f64 - least / bins as f64;
-        let finest = if matches!(profile.ty, Type::Int | Type::Long) || finest < f64::MIN_POSITIVE {
-            finest.max(1.0)
-        } else {
-            finest
-        };
+        let is_whole = matches!(profile.ty, Type::Int | Type::Long);
+        let finest = if is_whole || finest < f64::MIN_POSITIVE { finest.max(1.0) } else { finest };
         let unit = 10_f64.powf(finest.log10().floor());
         let round =
             [1.0, 2.0, 5.0, 10.0, 20.0].map(|factor| factor * unit).map(|step| ((least / step).floor() * step, step));
-        let round = round.into_iter().find(|(start, step)| most / step - start / step < bins as f64);
+        // The last bin of fractions takes in its upper end, or a round maximum would get a bin to itself.
+        let needed = |(start, step): (f64, f64)| {
+            let reach = most / step - start / step;
+            (if is_whole { reach.floor() + 1.0 } else { reach.ceil().max(1.0) }) as usize
+        };
+        let round = round.into_iter().find(|choice| needed(*choice) <= bins);
         let (start, step) = round.filter(|_| profile.ty != Type::DateTime).unwrap_or((least, finest));
-        let bins = (((most - start) / step) as usize).saturating_add(1).min(bins);
+        let bins = needed((start, step)).clamp(1, bins);
         let mut counts = vec![0; bins];
         points.iter().for_each(|(point, count)| counts[(((point - start) / step) as usize).min(bins - 1)] += count);
         Some(Self { start, step, counts })

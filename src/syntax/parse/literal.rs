@@ -1,5 +1,6 @@
 //! Numbers and strings.
 
+use bigdecimal::BigDecimal;
 use nom::Parser;
 use nom::branch::alt;
 use nom::character::complete::{char, digit1, one_of};
@@ -29,7 +30,7 @@ pub fn number(input: Input<'_>) -> Parsed<'_, Value> {
         "L" => digits.parse().ok().map(Value::Long),
         "F" => digits.parse().ok().map(Value::Float),
         "BI" => digits.parse().ok().map(Value::BigInteger),
-        "BD" => digits.parse().ok().map(Value::BigDecimal),
+        "BD" => digits.parse().ok().filter(is_within_reach).map(Value::BigDecimal),
         // As in `1AND`, where the letters are the next word.
         _ if is_whole => return digits.parse().map_or(absent(), |n| Ok((input.advance(digits.len()), Value::Int(n)))),
         _ => None,
@@ -42,6 +43,11 @@ pub fn number(input: Input<'_>) -> Parsed<'_, Value> {
                 .with_hint("the suffixes are L (long), F (float), BI (biginteger) and BD (bigdecimal)"),
         ),
     }
+}
+
+/// Adding 1 to `1e999999999BD` would write out a billion digits.
+fn is_within_reach(number: &BigDecimal) -> bool {
+    number.fractional_digit_count().unsigned_abs() <= 100_000
 }
 
 fn digits(text: &str) -> nom::IResult<&str, &str, ()> {
