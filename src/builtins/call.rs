@@ -8,13 +8,14 @@ use anyhow::{Context as _, Result};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
 use arrow_array::{Array, BooleanArray, Int64Array, PrimitiveArray, StringViewArray};
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, NullBufferBuilder};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::Kernel;
 use crate::column::cast::{Failures, cast};
-use crate::column::text::{Home, TextBuilder};
+use crate::column::print::append_view;
+use crate::column::text::{Home, TextBuilder, nulls_at};
 use crate::column::{Column, Lists};
 use crate::diagnostic::Span;
 use crate::runtime::Context;
@@ -34,12 +35,21 @@ pub(super) struct Native {
     /// The arguments given in DEFINE.
     pub options: Vec<String>,
     pub span: Span,
+    pub pieces: Option<Arc<dyn Kernel>>,
     compiled: Mutex<HashMap<(TypeId, String), Shared>>,
 }
 
 impl Native {
     pub fn new(name: &'static str, params: Vec<Type>, body: Body) -> Self {
-        Self { name, params, body, options: Vec::new(), span: Span::default(), compiled: Mutex::default() }
+        Self {
+            name,
+            params,
+            body,
+            options: Vec::new(),
+            span: Span::default(),
+            pieces: None,
+            compiled: Mutex::default(),
+        }
     }
 }
 
@@ -47,6 +57,10 @@ impl Kernel for Native {
     fn call(&self, columns: &[Column], rows: usize, context: &Context) -> Result<Column> {
         let nulls = any_null(columns);
         (self.body)(&Call { columns, types: &self.params, rows, context, nulls, function: self }).context(self.name)
+    }
+
+    fn pieces(&self) -> Option<Arc<dyn Kernel>> {
+        self.pieces.clone()
     }
 
     /// The next job reads lookup files afresh.
@@ -119,13 +133,14 @@ impl<'a> Call<'a> {
 
     #[inline]
     pub fn try_map<T: Cell>(&self, mut value: impl FnMut(usize) -> Result<Option<T>>) -> Result<Column> {
-        let (mut values, mut valid) = (Vec::with_capacity(self.rows), NullBufferBuilder::new(self.rows));
-        for row in 0..self.rows {
-            let value = if self.is_null(row) { None } else { value(row)? };
-            valid.append(value.is_some());
-            values.push(value.unwrap_or(T::BLANK));
+        let (mut values, mut null_rows) = (vec![T::BLANK; self.rows], Vec::new());
+        for (row, slot) in values.iter_mut().enumerate().filter(|(row, _)| !self.is_null(*row)) {
+            match value(row)? {
+                Some(value) => *slot = value,
+                None => null_rows.push(row as u32),
+            }
         }
-        Ok(T::column(values, valid.finish()))
+        Ok(T::column(values, NullBuffer::union(self.nulls.as_ref(), nulls_at(&null_rows, self.rows).as_ref())))
     }
 
     /// Text made of a part of the first argument, which is not copied.
@@ -158,6 +173,24 @@ impl<'a> Call<'a> {
             }
         }
         out.finish()
+    }
+
+    /// The first argument's text, changed all at once by something that works byte by byte.
+    /// `None` if `change` answers false.
+    pub fn change_bytes(&self, change: impl FnOnce(&mut [u8]) -> bool) -> Result<Option<Column>> {
+        let (texts, mut out) = (self.texts(0), TextBuilder::new(self.rows));
+        let buffers = texts.data_buffers();
+        for (row, view) in texts.views().iter().enumerate() {
+            if self.is_null(row) { out.push_null() } else { out.write(|out| append_view(view, buffers, out)) }
+        }
+        change(out.written_mut()).then(|| out.finish()).transpose()
+    }
+
+    /// The text of an argument that is the same in every row.
+    pub fn constant_text(&self, index: usize) -> Option<&'a str> {
+        let texts = self.texts(index);
+        let first = texts.views().first().filter(|_| texts.null_count() == 0)?;
+        texts.views().iter().fold(true, |is_same, view| is_same & (view == first)).then(|| texts.value(0))
     }
 
     /// A text argument that is a pattern, a format or the like, compiled once for each distinct value.

@@ -40,13 +40,15 @@ pub(super) enum Form {
 pub(super) struct Fitted {
     pub returns: Field,
     pub body: Body,
+    /// See [`Kernel::pieces`](super::Kernel::pieces).
+    pub pieces: Option<Body>,
     pub volatile: bool,
     pub aggregate: Option<Aggregate>,
 }
 
 impl Fitted {
     pub fn new(ty: Type, body: impl Fn(&Call<'_>) -> Result<Column> + Send + Sync + 'static) -> Self {
-        Self { returns: Field::unnamed(ty), body: Box::new(body), volatile: false, aggregate: None }
+        Self { returns: Field::unnamed(ty), body: Box::new(body), pieces: None, volatile: false, aggregate: None }
     }
 
     pub fn named(mut self, name: impl Into<String>) -> Self {
@@ -116,9 +118,14 @@ impl Builtin {
             Form::Run(body) => Fitted::new(type_named(split(signature).1).context("the result has no type")?, body),
             Form::Fit(fit) => fit(call, &mut params).context(name)?,
         };
-        let mut kernel = Native::new(name, params.clone(), fitted.body);
-        (kernel.options, kernel.span) = (options.clone(), call.span.clone());
-        let Fitted { returns, volatile, aggregate, .. } = fitted;
+        let Fitted { returns, body, pieces, volatile, aggregate } = fitted;
+        let native = |body| {
+            let mut kernel = Native::new(name, params.clone(), body);
+            (kernel.options, kernel.span) = (options.clone(), call.span.clone());
+            kernel
+        };
+        let mut kernel = native(body);
+        kernel.pieces = pieces.map(|body| Arc::new(native(body)) as _);
         Ok(Function { name: name.into(), params, returns, kernel: Arc::new(kernel), volatile, aggregate })
     }
 

@@ -9,6 +9,7 @@ mod maps;
 mod math;
 mod parts;
 pub mod pattern;
+pub mod pieces;
 mod search;
 mod sets;
 mod sprintf;
@@ -64,6 +65,12 @@ pub struct Function {
 pub trait Kernel: Send + Sync {
     /// Each argument, constants too, has `rows` values, and so has the result.
     fn call(&self, arguments: &[Column], rows: usize, context: &Context) -> Result<Column>;
+
+    /// For a function that gives an open tuple of text: a kernel that gives the same text as a bag of
+    /// chararrays, which spares boxing it.
+    fn pieces(&self) -> Option<Arc<dyn Kernel>> {
+        None
+    }
 
     /// Called once a job that used the function has read all its rows.
     fn finish(&self, _context: &Context) -> Result<()> {

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use arrow_array::Array;
-use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_buffer::OffsetBuffer;
 
 use super::call::Call;
 use super::entry::Fitted;
-use crate::column::text::{Home, TextBuilder};
+use crate::column::text::{Home, TextBuilder, nulls_at};
 use crate::column::{Column, Lists, lists, offsets_from_lengths, tuples};
 use crate::types::Type;
 
@@ -20,12 +20,12 @@ pub(super) struct Parts<'a> {
 }
 
 impl Parts<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, part: &str) {
         self.items.push_part(self.home, part);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_option(&mut self, part: Option<&str>) {
         match part {
             Some(part) => self.push(part),
@@ -49,22 +49,26 @@ impl PartLists {
     #[inline]
     pub fn build(call: &Call<'_>, mut fill: impl FnMut(usize, &str, &mut Parts<'_>) -> Result<bool>) -> Result<Self> {
         let texts = call.texts(0);
-        let (mut items, mut valid) = (TextBuilder::over(texts), NullBufferBuilder::new(call.rows));
+        let (mut items, mut null_rows) = (TextBuilder::over(texts), Vec::new());
         let mut lengths = Vec::with_capacity(call.rows);
         for row in 0..call.rows {
             let mut parts = Parts { first: items.count(), items: &mut items, home: Home::of(texts, row) };
-            valid.append(!call.is_null(row) && fill(row, texts.value(row), &mut parts)?);
+            if call.is_null(row) || !fill(row, texts.value(row), &mut parts)? {
+                null_rows.push(row as u32);
+            }
             lengths.push(parts.count());
         }
-        Ok(Self(Lists { offsets: offsets_from_lengths(lengths)?, items: items.finish()?, nulls: valid.finish() }))
+        let nulls = nulls_at(&null_rows, call.rows);
+        Ok(Self(Lists { offsets: offsets_from_lengths(lengths)?, items: items.finish()?, nulls }))
     }
 
     /// A function that gives each list as a tuple without a schema.
     pub fn as_tuples(build: fn(&Call<'_>) -> Result<Self>) -> Fitted {
-        Fitted::new(Type::Tuple(None), move |call| {
+        let fitted = Fitted::new(Type::Tuple(None), move |call| {
             let Self(lists) = build(call)?;
             lists.with_items(call.cast(&lists.items, &Type::Chararray, &Type::Bytearray)?)
-        })
+        });
+        Fitted { pieces: Some(Box::new(move |call| build(call)?.into_bags())), ..fitted }
     }
 
     /// Bags of tuples with one chararray.

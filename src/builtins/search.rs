@@ -134,6 +134,16 @@ fn position(text: &str, found: Option<usize>) -> i32 {
 }
 
 fn replace(call: &Call<'_>) -> Result<Column> {
+    if let (Some(pattern), Some(&[new @ ..0x80])) = (call.constant_text(1), call.constant_text(2).map(str::as_bytes))
+        && !matches!(new, b'$' | b'\\')
+        && let Some(old) = call.once(pattern, Pattern::search)?.separator().filter(|old| old.is_ascii())
+        && let Some(replaced) = call.change_bytes(|bytes| {
+            old.overwrite(bytes, new);
+            true
+        })?
+    {
+        return Ok(replaced);
+    }
     let (texts, replacements) = (call.texts(0), call.texts(2));
     let (mut patterns, mut groups) = (call.compiled(1, Pattern::search), Groups::default());
     call.print(|row, out| patterns.at(row)?.replace_all(texts.value(row), replacements.value(row), &mut groups, out))

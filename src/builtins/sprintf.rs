@@ -23,7 +23,7 @@ const TIME_PATTERNS: &str = "H=HH|I=hh|k=H|l=h|M=mm|S=ss|L=SSS|N=SSSSSSSSS|p=a|z
 
 enum Piece {
     Text(String),
-    Field(Field),
+    Field(Box<Field>),
 }
 
 struct Field {
@@ -69,7 +69,7 @@ fn parse(format: &str) -> Result<Vec<Piece>> {
                     0 => next.next().unwrap_or(0),
                     named => named,
                 };
-                Piece::Field(Field { argument: previous, ..field })
+                Piece::Field(Box::new(Field { argument: previous, ..field }))
             }
         });
     }

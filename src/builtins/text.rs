@@ -10,7 +10,7 @@ use super::entry::{Builtin, entry};
 use super::{sprintf, utf16};
 use crate::column::Column;
 use crate::column::parse::parse_double;
-use crate::column::print::print_single;
+use crate::column::print::{append_view, print_single};
 use crate::column::text::BytesBuilder;
 use crate::types::boxed;
 
@@ -34,13 +34,19 @@ pub(super) const ENTRIES: &[Builtin] = &[
     entry(
         "UPPER string.UPPER",
         "The text in capitals.",
-        &[("text:chararray -> chararray", Run(|call| rewrite(call, <[u8]>::make_ascii_uppercase, str::to_uppercase)))],
+        &[(
+            "text:chararray -> chararray",
+            Run(|call| change_case(call, <[u8]>::make_ascii_uppercase, str::to_uppercase)),
+        )],
         &[("UPPER('Red oak')", "RED OAK"), ("UPPER('Straße')", "STRASSE")],
     ),
     entry(
         "LOWER string.LOWER",
         "The text in small letters.",
-        &[("text:chararray -> chararray", Run(|call| rewrite(call, <[u8]>::make_ascii_lowercase, str::to_lowercase)))],
+        &[(
+            "text:chararray -> chararray",
+            Run(|call| change_case(call, <[u8]>::make_ascii_lowercase, str::to_lowercase)),
+        )],
         &[("LOWER('Red Oak')", "red oak")],
     ),
     entry(
@@ -161,9 +167,10 @@ pub(super) fn trim(text: &str) -> &str {
 }
 
 fn concat(call: &Call<'_>) -> Result<Column> {
-    let parts: Vec<_> = (0..call.columns.len()).map(|index| call.texts(index)).collect();
+    let parts = (0..call.columns.len()).map(|index| call.texts(index));
+    let parts: Vec<(&[u128], _)> = parts.map(|part| (&**part.views(), part.data_buffers())).collect();
     call.print(|row, out| {
-        parts.iter().for_each(|part| out.extend_from_slice(part.value(row).as_bytes()));
+        parts.iter().for_each(|(views, buffers)| append_view(&views[row], buffers, out));
         Ok(())
     })
 }
@@ -192,10 +199,18 @@ fn substring(call: &Call<'_>) -> Result<Column> {
     let (starts, ends) = (call.numbers::<i32>(1), call.numbers::<i32>(2));
     let part = |text: &'_ str, start: i32, end: i32| {
         let (start, end) = (usize::try_from(start).ok()?, usize::try_from(end).ok().filter(|_| end >= start)?);
-        Some(utf16::offset(text, start)?..utf16::offset(text, end).unwrap_or(text.len()))
+        match end.min(text.len()) {
+            end if text.as_bytes()[..end].is_ascii() => (start <= end).then_some(start..end),
+            _ => Some(utf16::offset(text, start)?..utf16::offset(text, end).unwrap_or(text.len())),
+        }
     };
     let parts = call.map_parts(|row, text| Ok(part(text, starts[row], ends[row]).map(|range| &text[range])))?;
     call.counting_nulls("bounds outside the text", parts)
+}
+
+fn change_case(call: &Call<'_>, of_ascii: fn(&mut [u8]), of_any: fn(&str) -> String) -> Result<Column> {
+    let all_at_once = call.change_bytes(|bytes| bytes.is_ascii().then(|| of_ascii(bytes)).is_some())?;
+    all_at_once.map_or_else(|| rewrite(call, of_ascii, of_any), Ok)
 }
 
 #[inline]

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use arrow_array::GenericByteViewArray;
-use arrow_array::builder::make_view;
 use arrow_array::types::{BinaryViewType, ByteViewType, StringViewType};
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer};
 
@@ -17,13 +16,16 @@ pub type BytesBuilder = ViewBuilder<BinaryViewType>;
 /// A view holds this many bytes itself.
 const INLINE: usize = 12;
 
+/// Marks the length of a written value, whose view is made at the end: reading bytes back right after they
+/// were written stalls the processor.
+const PENDING: u128 = 1 << 31;
+
 pub struct ViewBuilder<T> {
     views: Vec<u128>,
     null_rows: Vec<u32>,
     shared: Vec<Buffer>,
     written: Vec<u8>,
-    /// Some written value starts in the middle of a UTF-8 character.
-    is_torn: bool,
+    has_pending: bool,
     kind: PhantomData<T>,
 }
 
@@ -49,7 +51,7 @@ impl<'a> Home<'a> {
 impl<T: ByteViewType> ViewBuilder<T> {
     pub fn new(capacity: usize) -> Self {
         let (null_rows, shared, written) = Default::default();
-        Self { views: Vec::with_capacity(capacity), null_rows, shared, written, is_torn: false, kind: PhantomData }
+        Self { views: Vec::with_capacity(capacity), null_rows, shared, written, has_pending: false, kind: PhantomData }
     }
 
     /// A builder whose values may be parts of the source's.
@@ -80,29 +82,38 @@ impl<T: ByteViewType> ViewBuilder<T> {
     }
 
     /// Adds the value without copying it if it lies in `home`.
-    #[inline]
+    #[inline(always)]
     pub fn push_part(&mut self, home: Home<'_>, value: &T::Native) {
         let bytes: &[u8] = value.as_ref();
         let offset = bytes.as_ptr().addr().wrapping_sub(home.bytes.as_ptr().addr());
         let rest = home.bytes.get(offset..).unwrap_or_default();
-        let is_shared = || self.shared.get(home.index as usize).is_some_and(|own| own.as_ptr() == home.bytes.as_ptr());
+        let is_shared = self.shared.get(home.index as usize).is_some_and(|own| own.as_ptr() == home.bytes.as_ptr());
         match rest.first_chunk() {
-            Some(start) if bytes.len() <= INLINE || (bytes.len() <= rest.len() && is_shared()) => {
+            Some(start) if (bytes.len() <= INLINE) | ((bytes.len() <= rest.len()) & is_shared) => {
                 self.views.push(view(u128::from_le_bytes(*start), bytes.len(), home.index, offset));
             }
-            _ => self.push(value),
+            _ => self.push_elsewhere(value),
         }
     }
 
+    #[cold]
+    fn push_elsewhere(&mut self, value: &T::Native) {
+        self.push(value);
+    }
+
     /// Adds the value that `print` appends.
-    #[inline]
+    #[inline(always)]
     pub fn write<R>(&mut self, print: impl FnOnce(&mut Vec<u8>) -> R) -> R {
         let offset = self.written.len();
         let result = print(&mut self.written);
-        let value = &self.written[offset..];
-        self.is_torn |= value.first().is_some_and(|first| first & 0xC0 == 0x80);
-        self.views.push(make_view(value, self.shared.len() as u32, offset as u32));
+        self.has_pending = true;
+        self.views.push((self.written.len() - offset) as u128 | PENDING | (offset as u128) << 96);
         result
+    }
+
+    /// All that has been written, end to end, for a change that keeps each value's length.
+    pub fn written_mut(&mut self) -> &mut [u8] {
+        &mut self.written
     }
 
     pub fn finish(self) -> Result<Column> {
@@ -110,22 +121,43 @@ impl<T: ByteViewType> ViewBuilder<T> {
     }
 
     pub fn finish_array(mut self) -> Result<GenericByteViewArray<T>> {
-        ensure!(u32::try_from(self.written.len()).is_ok(), "the text of one batch is longer than 4 GB");
-        let is_text = || !self.is_torn && simdutf8::basic::from_utf8(&self.written).is_ok();
-        ensure!(!T::IS_UTF8 || is_text(), "found bytes that are not UTF-8 where a chararray is needed");
-        let nulls = (!self.null_rows.is_empty()).then(|| {
-            let mut valid = BooleanBufferBuilder::new(self.views.len());
-            valid.append_n(self.views.len(), true);
-            self.null_rows.iter().for_each(|row| valid.set_bit(*row as usize, false));
-            NullBuffer::new(valid.finish())
-        });
+        if self.has_pending {
+            self.settle_views()?;
+        }
+        let nulls = nulls_at(&self.null_rows, self.views.len());
         if !self.written.is_empty() {
             self.shared.push(Buffer::from_vec(self.written));
         }
         // SAFETY: each view was made from a `T::Native` that lies in the buffer it names, or from written bytes,
-        // which were checked above in one pass. Arrow's check of every view costs more than most kernels.
+        // which were checked in one pass. Arrow's check of every view costs more than most kernels.
         Ok(unsafe { GenericByteViewArray::new_unchecked(self.views.into(), self.shared, nulls) })
     }
+
+    fn settle_views(&mut self) -> Result<()> {
+        ensure!(i32::try_from(self.written.len()).is_ok(), "the text of one batch is longer than 2 GB");
+        self.written.extend([0; 16]);
+        let (mut is_torn, buffer) = (false, self.shared.len() as u32);
+        for slot in self.views.iter_mut().filter(|slot| **slot & PENDING != 0) {
+            let (length, offset) = ((*slot ^ PENDING) as u32 as usize, (*slot >> 96) as usize);
+            let start = self.written[offset..].first_chunk().copied().unwrap_or_default();
+            // A value must not start in the middle of a character.
+            is_torn |= start[0] & 0xC0 == 0x80;
+            *slot = view(u128::from_le_bytes(start), length, buffer, offset);
+        }
+        let is_text = || !is_torn && simdutf8::basic::from_utf8(&self.written).is_ok();
+        ensure!(!T::IS_UTF8 || is_text(), "found bytes that are not UTF-8 where a chararray is needed");
+        Ok(())
+    }
+}
+
+/// Nulls in just those rows. Listing the few is quicker than a bit for each row.
+pub fn nulls_at(rows: &[u32], count: usize) -> Option<NullBuffer> {
+    (!rows.is_empty()).then(|| {
+        let mut valid = BooleanBufferBuilder::new(count);
+        valid.append_n(count, true);
+        rows.iter().for_each(|row| valid.set_bit(*row as usize, false));
+        NullBuffer::new(valid.finish())
+    })
 }
 
 /// The view of a value, given the 16 bytes from its start. It has no branch, since lengths are hard to predict.

@@ -15,6 +15,8 @@ pub struct CharClass {
     vectors: Option<[(u8x16, u8x16); VECTOR_RANGES]>,
     /// The ranges that reach beyond ASCII.
     beyond: Vec<ClassUnicodeRange>,
+    /// The first and last byte of the widest ASCII range.
+    widest: Option<(u8, u8)>,
 }
 
 pub fn set_of(characters: impl IntoIterator<Item = char>) -> ClassUnicode {
@@ -36,7 +38,37 @@ impl CharClass {
             std::array::from_fn(|index| ascii[index % ascii.len()])
                 .map(|(first, last)| (u8x16::splat(first), u8x16::splat(last - first)))
         });
-        Self { table, vectors, beyond: set.iter().filter(|range| !range.end().is_ascii()).copied().collect() }
+        let beyond = set.iter().filter(|range| !range.end().is_ascii()).copied().collect();
+        Self { table, vectors, beyond, widest: ascii.into_iter().max_by_key(|(first, last)| last - first) }
+    }
+
+    pub fn is_ascii(&self) -> bool {
+        self.beyond.is_empty()
+    }
+
+    /// Whether every character is a member. Most text lies within the widest range, which is quick to test.
+    #[inline]
+    pub fn covers(&self, text: &str) -> bool {
+        let is_within = |(first, last): (u8, u8)| {
+            text.bytes().fold(0, |most, byte| byte.wrapping_sub(first).max(most)) <= last - first
+        };
+        (text.len() > 4 * LANES && self.widest.is_some_and(is_within)) || self.run_end(text, 0) == text.len()
+    }
+
+    /// Replaces each ASCII member.
+    pub fn overwrite(&self, bytes: &mut [u8], new: u8) {
+        let (chunks, rest) = bytes.as_chunks_mut::<LANES>();
+        let one_by_one = |bytes: &mut [u8]| {
+            bytes.iter_mut().filter(|byte| self.table[usize::from(**byte)]).for_each(|byte| *byte = new)
+        };
+        match &self.vectors {
+            Some(ranges) => chunks.iter_mut().for_each(|chunk| {
+                let (old, found) = (u8x16::from_array(*chunk), lanes_within(ranges, chunk));
+                *chunk = ((found & u8x16::splat(new)) | (!found & old)).to_array();
+            }),
+            None => one_by_one(chunks.as_flattened_mut()),
+        }
+        one_by_one(rest);
     }
 
     /// The length of the character at `at`, if there is one and it is a member.
@@ -86,7 +118,7 @@ impl CharClass {
     #[inline]
     pub fn split<'a>(&self, text: &'a str, mut piece: impl FnMut(&'a str) -> bool) -> &'a str {
         let mut start = 0;
-        if !self.beyond.is_empty() {
+        if !self.is_ascii() {
             for (at, length) in (0..text.len()).filter_map(|at| Some((at, self.member_at(text, at)?))) {
                 if !piece(&text[std::mem::replace(&mut start, at + length)..at]) {
                     break;
@@ -116,15 +148,19 @@ impl CharClass {
         // Near the end, the last sixteen bytes are read and the bits moved down.
         let start = at.min(bytes.len().wrapping_sub(LANES));
         match (&self.vectors, bytes[start..].first_chunk::<LANES>()) {
-            (Some(ranges), Some(chunk)) => {
-                let chunk = u8x16::from_array(*chunk);
-                let [a, b, c, d] = ranges.map(|(first, width)| (chunk - first).saturating_sub(width));
-                a.min(b).min(c.min(d)).simd_eq(u8x16::splat(0)).to_bitmask() >> (at - start)
-            }
+            (Some(ranges), Some(chunk)) => lanes_within(ranges, chunk).to_bitmask() >> (at - start),
             _ => bytes[at..]
                 .iter()
                 .take(LANES)
                 .rfold(0, |bits, byte| bits << 1 | u32::from(self.table[usize::from(*byte)])),
         }
     }
+}
+
+/// All bits of each byte that lies in one of the ranges.
+#[inline(always)]
+fn lanes_within(ranges: &[(u8x16, u8x16); VECTOR_RANGES], chunk: &[u8; LANES]) -> u8x16 {
+    let chunk = u8x16::from_array(*chunk);
+    let [a, b, c, d] = ranges.map(|(first, width)| (chunk - first).saturating_sub(width));
+    a.min(b).min(c.min(d)).simd_eq(u8x16::splat(0))
 }

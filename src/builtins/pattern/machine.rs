@@ -179,7 +179,7 @@ impl Machine<'_> {
 
 /// Literals are short, and a call of `memcmp` costs more than comparing them.
 #[inline]
-fn starts_with(text: &[u8], literal: &[u8]) -> bool {
+pub(super) fn starts_with(text: &[u8], literal: &[u8]) -> bool {
     text.len() >= literal.len() && text.iter().zip(literal).all(|(a, b)| a == b)
 }
 

@@ -1,11 +1,14 @@
 //! Regular expressions with Java's meaning.
 //!
-//! [`java`] translates the dialect. Most patterns then run on our own [`machine`]; the others, and texts that
-//! exhaust its budget, go to fancy-regex, which uses automata where it can and limits its backtracking.
+//! [`java`] translates the dialect. The simplest patterns become a [`plain`] search or run in [`one_pass`], and
+//! most others run on our own [`machine`]. The rest, and texts that exhaust its budget, go to fancy-regex, which
+//! uses automata where it can and limits its backtracking.
 
 mod class;
 mod java;
 mod machine;
+mod one_pass;
+mod plain;
 mod program;
 mod properties;
 mod replacement;
@@ -21,6 +24,8 @@ use crate::column::Column;
 use crate::types::Type;
 pub use class::{CharClass, set_of};
 use machine::{Machine, Retry, UNSET};
+use one_pass::OnePass;
+use plain::Plain;
 use program::Program;
 
 /// How often a pattern with lookaround or backreferences may backtrack on one value.
@@ -36,6 +41,11 @@ pub fn matches_kernel(constant_pattern: Option<&str>) -> Result<Arc<dyn Kernel>>
 /// Whether each text matches its pattern whole, in the form that `answer` gives it.
 pub(super) fn matching<T: Cell>(call: &Call<'_>, answer: impl Fn(bool) -> T) -> Result<Column> {
     let (texts, mut patterns, mut groups) = (call.texts(0), call.compiled(1, Pattern::whole), Groups::default());
+    if let Some(constant) = call.constant_text(1)
+        && let Some(plain) = &call.once(constant, Pattern::whole)?.plain
+    {
+        return call.map(|row| answer(plain.matches(texts.value(row))));
+    }
     call.try_map(|row| Ok(Some(answer(patterns.at(row)?.is_found(texts.value(row), &mut groups)?))))
 }
 
@@ -45,6 +55,8 @@ pub struct Pattern {
     names: Vec<String>,
     has_end: bool,
     program: Option<Program>,
+    one_pass: Option<OnePass>,
+    plain: Option<Plain>,
     separator: Option<CharClass>,
     /// Built when first needed: one for any text, and one that spends time on `$` before a final line end.
     general: [OnceLock<Regex>; 2],
@@ -88,12 +100,15 @@ impl Pattern {
         let hir = (!translation.is_fancy)
             .then(|| regex_syntax::parse(&anchored(translation.syntax, is_whole)).ok())
             .flatten();
+        let program = hir.as_ref().and_then(Program::compile);
         let pattern = Self {
             source: source.into(),
             is_whole,
             names: translation.groups,
             has_end: translation.has_end,
-            program: hir.as_ref().and_then(Program::compile),
+            one_pass: program.as_ref().and_then(OnePass::of),
+            plain: program.as_ref().filter(|_| is_whole && !translation.has_end).and_then(Plain::of),
+            program,
             separator: hir.as_ref().and_then(program::single_character).map(|set| CharClass::new(&set)),
             general: Default::default(),
         };
@@ -160,6 +175,9 @@ impl Pattern {
     fn run_machine(&self, text: &str, start: usize, groups: &mut Groups) -> Option<bool> {
         groups.slots.resize(2 * self.group_count() + 2, UNSET);
         let program = self.program.as_ref().filter(|_| !self.minds_line_end(text))?;
+        if let Some(one_pass) = self.one_pass.as_ref().filter(|_| start == 0) {
+            return Some(one_pass.run(text, &mut groups.slots).is_some());
+        }
         let budget = 64 + 2 * (text.len() - start) as isize;
         Machine { program, text, slots: &mut groups.slots, retries: &mut groups.retries, budget }.search(start)
     }
@@ -232,6 +250,22 @@ mod tests {
     fn malformed_patterns_are_refused() {
         for pattern in ["[A-Z", "(a", "a)", "*a", "a**", "a{", r"\y", "[z-a]", r"\p{Nothing}", &"(".repeat(9999)] {
             assert!(Pattern::search(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn plain_searches_mind_line_ends() {
+        let long = "x".repeat(100);
+        for source in ["cat", "cat.*", ".*cat", ".*cat.*", "(?s).*cat.*"] {
+            let pattern = Pattern::whole(source).unwrap();
+            for (before, after) in
+                [("", ""), ("", "s"), ("é", ""), ("\n", ""), (&long, "\u{2028}"), (&long, "\t"), ("ca", "t")]
+            {
+                for text in [format!("{before}cat{after}"), format!("{before}{after}")] {
+                    let expected = pattern.general(false).unwrap().is_match(text.as_str()).unwrap();
+                    assert_eq!(pattern.plain.as_ref().unwrap().matches(&text), expected, "`{source}` on {text:?}");
+                }
+            }
         }
     }
 

@@ -36,7 +36,7 @@ pub(super) struct Run {
     pub min: usize,
     pub max: Option<usize>,
     pub manner: Manner,
-    set: ClassUnicode,
+    pub set: ClassUnicode,
 }
 
 pub(super) enum Manner {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::types::datetime::{Civil, Cursor, Date, HOUR, MINUTE, SECOND, print_offset, print_padded};
+use crate::types::datetime::{Civil, Cursor, Date, HOUR, Layout, MINUTE, SECOND, print_offset, print_padded};
 use crate::types::{DateTime, Zone};
 
 const MONTHS: &[&str] = &[
@@ -35,6 +35,7 @@ const ZONE_NAMES: &[(&[&str], &str)] = &[
 pub(in crate::builtins) struct Format {
     pub pattern: String,
     items: Vec<Item>,
+    layout: Option<Layout>,
     /// A year of two digits is the first from this one on that ends so.
     first_short_year: i64,
 }
@@ -120,11 +121,23 @@ impl Format {
             }
         }
         let this_year = Civil::from_millis(jiff::Timestamp::now().as_millisecond()).date.year;
-        Ok(Self { pattern: pattern.into(), items, first_short_year: i64::from(this_year) - 80 })
+        Ok(Self {
+            pattern: pattern.into(),
+            layout: layout_of(&items),
+            items,
+            first_short_year: i64::from(this_year) - 80,
+        })
     }
 
+    #[inline]
     pub fn print(&self, time: DateTime, out: &mut Vec<u8>) {
         let civil = time.civil();
+        if !self.layout.as_ref().is_some_and(|layout| layout.print(civil, out)) {
+            self.print_items(time, civil, out);
+        }
+    }
+
+    fn print_items(&self, time: DateTime, civil: Civil, out: &mut Vec<u8>) {
         for item in &self.items {
             match *item {
                 Item::Literal(byte) => out.push(byte),
@@ -149,6 +162,13 @@ impl Format {
     /// `None` if the text misses the pattern or names no real day.
     #[inline]
     pub fn read(&self, text: &str) -> Option<Reading> {
+        match self.layout.as_ref().and_then(|layout| layout.read(text.as_bytes())) {
+            Some(civil) => Some(Reading { local: civil.millis(), offset: None, zone: None }),
+            None => self.read_items(text),
+        }
+    }
+
+    fn read_items(&self, text: &str) -> Option<Reading> {
         let (mut cursor, mut parts) = (Cursor(text.as_bytes()), Parts::default());
         let (mut offset, mut zone) = (None, None);
         for item in &self.items {
@@ -177,6 +197,29 @@ impl Format {
         let local = Civil { date: parts.date()?, time: parts.time()? }.millis();
         cursor.is_at_end().then_some(Reading { local, offset, zone })
     }
+}
+
+/// For a pattern of literals and zero-padded numbers, none of them twice.
+fn layout_of(items: &[Item]) -> Option<Layout> {
+    let mut template = Vec::new();
+    for item in items {
+        let letters: &[u8] = match item {
+            Item::Literal(byte) if !b"yMdHmsS".contains(byte) && !byte.is_ascii_digit() => {
+                template.push(*byte);
+                continue;
+            }
+            Item::Number { part: Part::Year | Part::YearOfEra, width: 4, .. } => b"yyyy",
+            Item::Number { part: Part::Month, width: 2, .. } => b"MM",
+            Item::Number { part: Part::Day, width: 2, .. } => b"dd",
+            Item::Number { part: Part::Hour, width: 2, .. } => b"HH",
+            Item::Number { part: Part::Minute, width: 2, .. } => b"mm",
+            Item::Number { part: Part::Second, width: 2, .. } => b"ss",
+            Item::Fraction(3) => b"SSS",
+            _ => return None,
+        };
+        (!template.contains(&letters[0])).then(|| template.extend_from_slice(letters))?;
+    }
+    (template.len() <= Layout::MAX_LENGTH).then(|| Layout::new(&template))
 }
 
 impl Reading {

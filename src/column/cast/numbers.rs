@@ -58,13 +58,16 @@ pub(super) fn convert(
 /// `12L` is a long as a bytearray, but not as a chararray.
 pub(super) fn text_to_long(column: &Column, context: &Context, failures: &mut Failures) -> Result<Column> {
     let text = cells(column);
-    let has_suffix = |cell: &[u8]| matches!(cell.last(), Some(b'L' | b'l'));
-    if !text.bytes_iter().any(has_suffix) {
+    if !text.bytes_iter().any(has_long_suffix) {
         return parse(&text, &Type::Long, context, failures);
     }
-    let plain: BinaryViewArray = text.iter().map(|cell| cell.filter(|cell| !has_suffix(cell))).collect();
+    let plain: BinaryViewArray = text.iter().map(|cell| cell.filter(|cell| !has_long_suffix(cell))).collect();
     record_new_nulls(column, &plain, failures);
     parse(&plain, &Type::Long, context, failures)
+}
+
+pub(super) fn has_long_suffix(text: &[u8]) -> bool {
+    matches!(text.last(), Some(b'L' | b'l'))
 }
 
 fn record_new_nulls(before: &Column, after: &dyn Array, failures: &mut Failures) {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, BinaryViewArray, UInt32Array};
 
+use super::numbers::has_long_suffix;
 use super::{Failures, cast, is_castable};
 use crate::column::parse::parse;
 use crate::column::text::{BytesBuilder, Home};
@@ -18,10 +19,11 @@ pub(super) fn boxed(column: &Column, from: &Type) -> Result<Column> {
     if matches!(from, Type::Bytearray | Type::BigInteger | Type::BigDecimal) {
         return Ok(column.clone());
     }
-    let (mut cells, text) = (BytesBuilder::new(column.len()), column.as_string_view_opt());
+    let (mut cells, nulls) = (BytesBuilder::new(column.len()), column.nulls());
+    let text = column.as_string_view_opt();
     for row in 0..column.len() {
         match text {
-            _ if column.is_null(row) => cells.push_null(),
+            _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => cells.push_null(),
             Some(text) => cells.write(|out| boxed::encode_text(text.value(row), out)),
             None => cells.write(|out| boxed::encode(&value_at(column, from, row), out)),
         }
@@ -37,7 +39,14 @@ pub(super) fn unbox(cells: &BinaryViewArray, to: &Type, context: &Context, failu
     }
     let (mut text, mut kinds) = (BytesBuilder::over(cells), Vec::<Kind>::new());
     for (row, cell) in cells.iter().enumerate() {
-        match cell.and_then(boxed::text_of) {
+        // A chararray, unlike a bytearray, is no long if it ends in `L`.
+        let is_plain = |cell: &&[u8]| {
+            !(matches!(to, Type::Long)
+                && boxed::is_boxed(cell)
+                && has_long_suffix(cell)
+                && boxed::decode(cell).as_str().is_some())
+        };
+        match cell.filter(is_plain).and_then(boxed::text_of) {
             Some(part) => text.push_part(Home::of(cells, row), part),
             None => {
                 text.push_null();

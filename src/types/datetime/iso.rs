@@ -2,11 +2,29 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Civil, Date, DateTime, HOUR, MINUTE, SECOND, Zone};
+use super::{Civil, Date, DateTime, HOUR, Layout, MINUTE, SECOND, Zone};
+
+const TO_DAYS: Layout = Layout::new(b"yyyy-MM-dd");
+const TO_SECONDS: Layout = Layout::new(b"yyyy-MM-ddTHH:mm:ss");
+const TO_SECONDS_SPACED: Layout = Layout::new(b"yyyy-MM-dd HH:mm:ss");
+const TO_MILLIS: Layout = Layout::new(b"yyyy-MM-ddTHH:mm:ss.SSS");
 
 impl DateTime {
     /// Reads ISO 8601 text, which may be partial. Text without an offset is in `default_zone`.
     pub fn parse_iso(text: &[u8], default_zone: Zone) -> Option<Self> {
+        let (local, zone) = text
+            .strip_suffix(b"Z")
+            .filter(|local| local.len() > 10)
+            .map_or((text, default_zone), |local| (local, Zone::UTC));
+        let usual = TO_SECONDS
+            .read(local)
+            .or_else(|| TO_MILLIS.read(local))
+            .or_else(|| TO_SECONDS_SPACED.read(local))
+            .or_else(|| TO_DAYS.read(local));
+        usual.map_or_else(|| Self::parse_any_iso(text, default_zone), |civil| Self::from_local(civil.millis(), zone))
+    }
+
+    fn parse_any_iso(text: &[u8], default_zone: Zone) -> Option<Self> {
         let mut cursor = Cursor(text);
         let date = cursor.date()?;
         let (mut time, mut zone) = (0, default_zone);
@@ -23,15 +41,13 @@ impl DateTime {
     pub fn print_iso(self, out: &mut Vec<u8>) {
         let offset = self.offset();
         let civil = Civil::from_millis(self.millis() + offset);
-        print_padded(civil.date.year.into(), 4, out);
-        let mut text = *b"-00-00T00:00:00.000";
-        let (month, day, millis) = (civil.date.month.into(), civil.date.day.into(), civil.millisecond());
-        let pairs = [month, day, civil.hour(), civil.minute(), civil.second(), millis / 10];
-        for (slot, pair) in text.chunks_exact_mut(3).zip(pairs) {
-            slot[1..].copy_from_slice(&two_digits(pair));
+        if !TO_MILLIS.print(civil, out) {
+            // The year needs more than four places. Any leap year will do for the rest.
+            print_padded(civil.date.year.into(), 4, out);
+            let start = out.len();
+            TO_MILLIS.print(Civil { date: Date { year: 2000, ..civil.date }, ..civil }, out);
+            out.drain(start..start + 4);
         }
-        text[18] += (millis % 10) as u8;
-        out.extend_from_slice(&text);
         if offset == 0 { out.push(b'Z') } else { print_offset(offset, true, out) }
     }
 }
@@ -64,7 +80,7 @@ pub fn print_padded(number: i64, width: usize, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn two_digits(number: i64) -> [u8; 2] {
+pub(super) fn two_digits(number: i64) -> [u8; 2] {
     [b'0' + number as u8 / 10, b'0' + number as u8 % 10]
 }
 

@@ -2,10 +2,12 @@
 
 mod calendar;
 mod iso;
+mod layout;
 mod zone;
 
 pub use calendar::{Civil, DAY, Date, HOUR, MINUTE, SECOND};
 pub use iso::{Cursor, print_offset, print_padded};
+pub use layout::Layout;
 pub use zone::Zone;
 
 /// The low bits hold the zone, which leaves room for years -15,000 to 19,000.
@@ -69,13 +71,13 @@ impl DateTime {
     }
 
     /// Milliseconds since the zone's clocks showed 1970.
-    #[inline]
+    #[inline(always)]
     pub fn local_millis(self) -> i64 {
         self.millis() + self.offset()
     }
 
     /// What the zone's calendar and clocks show.
-    #[inline]
+    #[inline(always)]
     pub fn civil(self) -> Civil {
         Civil::from_millis(self.local_millis())
     }

@@ -74,17 +74,17 @@ impl Zone {
     }
 
     /// How many milliseconds the zone is ahead of UTC at an instant.
-    #[inline]
+    #[inline(always)]
     pub fn offset_at(self, millis: i64) -> i64 {
         match self.named() {
             None => self.fixed_offset(),
             Some(named) if named.is_utc => 0,
-            Some(named) => to_millis(named.rules.to_offset(timestamp(millis))),
+            Some(named) => named.offset_at(millis),
         }
     }
 
     /// The offset when the clocks show `local`. Around a change it is the one from before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offset_for_local(self, local: i64) -> i64 {
         match self.named() {
             None => self.fixed_offset(),
@@ -120,6 +120,12 @@ impl Named {
         Self::new(&name, rules)
     }
 
+    #[inline(never)]
+    fn offset_at(&self, millis: i64) -> i64 {
+        to_millis(self.rules.to_offset(timestamp(millis)))
+    }
+
+    #[inline(never)]
     fn offset_for_local(&self, local: i64) -> i64 {
         to_millis(match self.rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(timestamp(local))).offset() {
             AmbiguousOffset::Unambiguous { offset } => offset,
