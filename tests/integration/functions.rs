@@ -21,7 +21,7 @@ Every function of Apache Pig and these of piggybank are built in. `help NAME` sh
 - Lengths and positions count UTF-16 units, as in Java, so an emoji takes two.
 - Regular expressions are Java's, and date patterns are Joda-Time's. A script doubles their backslashes.
 
-This page is made from the entries in `src/builtins/` by `SNOUT_UPDATE=1 cargo test functions`.
+This page is made from the entries in `src/builtins/` by `UPDATE_DOCS=1 cargo test functions`.
 ";
 
 fn describe(entry: &Builtin, page: &mut String) -> std::fmt::Result {
@@ -48,10 +48,10 @@ fn the_reference_is_up_to_date() {
         entries.iter().for_each(|entry| describe(entry, &mut page).unwrap());
     }
     let path = project("docs/functions.md");
-    if std::env::var_os("SNOUT_UPDATE").is_some() {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "run `SNOUT_UPDATE=1 cargo test functions`");
+    assert!(fs::read_to_string(path).unwrap() == page, "run `UPDATE_DOCS=1 cargo test functions`");
 }
 
 #[test]
@@ -80,4 +80,18 @@ fn a_null_from_a_function_is_counted() {
 fn a_misfit_call_shows_the_signature() {
     let outcome = Scratch::new().script("a = LOAD 'in' AS (n:int); b = FOREACH a GENERATE AVG(n);");
     assert!(outcome.failure().contains("AVG(rows:bag)") && outcome.stderr.contains("GROUP"), "{}", outcome.stderr);
+}
+
+#[test]
+fn pieces_are_the_same_with_and_without_their_tuple() {
+    let scratch = Scratch::new();
+    scratch.write("in", "7,12L,a piece that is not short\nx\n\n").write(
+        "script.pig",
+        "a = LOAD 'in' AS (s:chararray); b = FOREACH a GENERATE STRSPLIT(s, ',') AS t, FLATTEN(STRSPLIT(s, ',')) AS (n:int, l:long, text);
+         c = FOREACH b GENERATE n, l, text, t.$2, SIZE(t); DUMP c;",
+    );
+    for setting in ["-Dsnout.rewrite=true", "-Dsnout.rewrite=false"] {
+        let expected = "(7,,a piece that is not short,a piece that is not short,3)\n(,,,,1)\n(,,,,)\n";
+        assert_eq!(scratch.run(&[setting, "script.pig"]).success(), expected);
+    }
 }

@@ -7,6 +7,7 @@ mod conformance;
 mod docs;
 mod engine;
 mod examples;
+mod external;
 mod functions;
 mod fuzz_statements;
 mod illustrate;

@@ -21,7 +21,9 @@ TYPE_NUMBERS = {
     "chararray": 55, "biginteger": 65, "bigdecimal": 70, "map": 100, "tuple": 110, "bag": 120,
 }  # fmt: skip
 PYTHON_2_NAMES = {"unicode": str, "basestring": str, "long": int, "xrange": range, "unichr": chr}
-PYTHON_2_SYNTAX = r"""\b(print|exec)\s+[^\s(=]|\bexcept\b.*,\s*\w+\s*:|\braise\s+\w+\s*,|<>|`|\b\d+L\b|\b0\d+|\bur['"]"""
+PYTHON_2_SYNTAX = (
+    r"""\b(print|exec)\s+[^\s(=]|\bexcept\b.*,\s*\w+\s*:|\braise\s+\w+\s*,|<>|`|\b\d+L\b|\b0\d+|\bur['"]"""
+)
 
 
 class Bytes(bytes):
