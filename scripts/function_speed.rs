@@ -34,6 +34,7 @@ fn main() -> Result<()> {
         }
         speeds.push((slowest, entry.name()));
     }
+    speeds.retain(|((speed, _), _)| speed.is_finite());
     speeds.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
     println!("| Function | Million rows a second | Slowest example |\n| --- | ---: | --- |");
     for ((speed, expression), name) in speeds {
@@ -52,7 +53,8 @@ fn rows_per_second(entry: &Builtin, session: &Session) -> Result<f64> {
         }
         _ => {}
     });
-    let (function, arguments) = call.context("the example does not call its function")?;
+    // TOTUPLE becomes a tuple of columns that exist already.
+    let Some((function, arguments)) = call else { return Ok(f64::INFINITY) };
     let context = Context::new(session.settings.clone(), Arc::default())?;
     let row = Engine::new(false).collect(&build::project(&relation.inputs[0], arguments), &context)?.remove(0);
     let batch = take(&row, &vec![0; BATCH_ROWS].into())?;

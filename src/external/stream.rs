@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::process::{PATIENCE, Process, wide_pipe};
 use crate::column::print::Printer;
-use crate::column::{Rows, Tasks};
+use crate::column::{Emit, Rows, Task, Tasks};
 use crate::diagnostic::Span;
 use crate::plan::Streamer;
 use crate::runtime::{Context, Settings};
@@ -139,7 +139,7 @@ impl Stream {
         let spec = FunctionSpec { name: "PigStorage".into(), arguments: vec![self.output.delimiter.clone()] };
         let metadata = path.metadata().with_context(|| format!("`{}` wrote no output file", self.text))?;
         let scan = Scan {
-            location: Location::new(".", &context.settings)?,
+            location: Location::new(".", &Settings { working_folder: path.with_file_name(""), ..Settings::default() })?,
             files: vec![InputFile::new(path, &metadata)],
             schema: self.to.clone(),
             declared: true,
@@ -176,16 +176,22 @@ impl Streamer for Stream {
         let process = Arc::new(Process::spawn(shell).with_context(|| format!("cannot run `{}`", self.text))?);
         kill_when_cancelled(Arc::downgrade(&process), context.clone());
         let mut run = Run { process, feeding, text: self.text.clone(), context: context.clone() };
+        let names = tempfile::Builder::new().prefix("snout-stream-").tempdir()?;
         let path = match &self.output.file {
             Some(name) => run.wait().map(|()| folder.join(name))?,
-            None => format!("/dev/fd/{}", output.as_raw_fd()).into(),
+            None => {
+                // Messages about bad rows give the file's name.
+                let link = names.path().join("the command's output");
+                symlink(format!("/dev/fd/{}", output.as_raw_fd()), &link).map(|()| link)?
+            }
         };
-        let ending = std::iter::once_with(move || {
-            // The output is opened by its path, so it must last until here.
-            let _kept = (&output, &stage);
-            run.wait().err().map(Err)
+        // The output is opened by its path, perhaps by a task that runs after the last has been handed out.
+        let kept = Arc::new((output, stage, names));
+        let tasks = self.read(path, context)?.map(move |task| {
+            let (task, kept) = (task?, kept.clone());
+            Ok(Box::new(move |emit: Emit<'_>| task(emit).map(|()| drop(kept))) as Task)
         });
-        Ok(Box::new(self.read(path, context)?.chain(ending.flatten())))
+        Ok(Box::new(tasks.chain(std::iter::once_with(move || run.wait().err().map(Err)).flatten())))
     }
 }
 

@@ -213,7 +213,9 @@ impl<'a> Decoder<'a> {
 fn unmarked(parts: &[Value]) -> Option<Value> {
     match parts {
         [_, Value::Chararray(digits)] => parse_big_decimal(digits.as_bytes()).map(Value::BigDecimal),
-        [_, millis, zone] => DateTime::checked(millis.as_long()?, Zone::parse(zone.as_str()?)?).map(Value::DateTime),
+        [_, millis, zone, ..] => {
+            DateTime::checked(millis.as_long()?, Zone::parse(zone.as_str()?)?).map(Value::DateTime)
+        }
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use snout::session::Session;
@@ -60,7 +60,7 @@ fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
 
 /// Starts a script whose child writes its process id to `pid` and then hangs.
 fn start_hanging(scratch: &Scratch, script: &str) -> (Child, String) {
-    let snout = scratch.write("script.pig", script).command().arg("script.pig").spawn().unwrap();
+    let snout = scratch.write("script.pig", script).command().arg("script.pig").stderr(Stdio::null()).spawn().unwrap();
     let pid = || fs::read_to_string(scratch.path("pid")).unwrap_or_default();
     wait_until("the child never started", || pid().ends_with('\n'));
     (snout, pid().trim().into())
@@ -217,7 +217,7 @@ fn no_child_outlives_an_interrupt_or_a_kill() {
     for (script, scratch) in functions.chain([(stream.1, stream.0)]) {
         for signal in ["-INT", "-KILL"] {
             let (mut snout, pid) = start_hanging(&scratch, &script);
-            std::process::Command::new("sh").arg("-c").arg(format!("kill {signal} {}", snout.id())).status().unwrap();
+            Command::new("sh").arg("-c").arg(format!("kill {signal} {}", snout.id())).status().unwrap();
             wait_until("snout did not stop", || snout.try_wait().unwrap().is_some());
             assert_ends(&pid);
             fs::remove_file(scratch.path("pid")).unwrap();

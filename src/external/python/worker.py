@@ -113,7 +113,7 @@ def to_wire(value: Any) -> Any:
         return ..., str(value)
     if isinstance(value, date):
         time = value if isinstance(value, datetime) else datetime.combine(value, datetime.min.time())
-        time = time.replace(tzinfo=time.tzinfo or timezone.utc)
+        time = time.replace(tzinfo=time.tzinfo or timezone.utc)  # noqa: UP017 - `UTC` needs Python 3.11.
         return ..., round(time.timestamp() * 1000), time.strftime("%z")
     if isinstance(value, Mapping):
         return {str(key): to_wire(item) for key, item in value.items()}
@@ -163,7 +163,8 @@ class Worker:
 
     def call(self, function: Function, rows: int, is_spread: bool, columns: Sequence[Any]) -> tuple[Any, ...]:
         # The results so far tell which row failed.
-        self.results = results = []
+        results: list[Any] = []
+        self.results = results
         if is_spread or not columns:
             results.extend(function(*row) for row in (columns[0] if is_spread else [()] * rows))
         else:
