@@ -78,25 +78,24 @@ impl Checker<'_> {
     }
 
     fn inputs<'w>(&self, written: impl Iterator<Item = &'w ast::Relation>) -> Result<Vec<Input>> {
-        let mut inputs: Vec<Input> = Vec::new();
-        let mut aliases = Vec::new();
+        let (mut inputs, mut aliases) = (Vec::new(), Vec::new());
         for input in written {
-            let relation = self.relation(input)?;
             let alias = if let RelationKind::Alias(alias) = &input.value { Some(alias) } else { None };
-            if let Some(alias) = alias.filter(|alias| aliases.contains(alias)) {
+            if let Some(alias) = alias.filter(|_| aliases.contains(&alias)) {
                 let error =
                     Diagnostic::error(&input.span, format!("`{alias}` is here twice, so its fields would be too"));
                 bail!(error.with_hint(format!("give it a second name first: {alias}2 = {alias};")));
             }
-            aliases.extend(alias);
-            let is_free = |name: &&str| !inputs.iter().any(|input| input.name.as_deref() == Some(name));
-            let name = label(&relation).filter(is_free).or(alias.map(String::as_str)).map(String::from);
-            // After `b = a;` both have one label, which `a` keeps.
-            let holder = inputs.iter().position(|input| input.name.is_some() && input.name == name);
-            if let Some(holder) = holder {
-                inputs[holder].name = aliases.get(holder).map(|alias| alias.to_string());
+            let relation = self.relation(input)?;
+            inputs.push(Input { name: label(&relation).map(String::from), relation });
+            aliases.push(alias);
+        }
+        // After `b = a;` both have one label, so each goes by the name that was written.
+        let labels: Vec<_> = inputs.iter().map(|input| input.name.clone()).collect();
+        for (input, alias) in inputs.iter_mut().zip(aliases) {
+            if labels.iter().filter(|label| **label == input.name).count() > 1 {
+                input.name = alias.cloned();
             }
-            inputs.push(Input { relation, name });
         }
         Ok(inputs)
     }

@@ -131,8 +131,9 @@ mod tests {
 
     #[test]
     fn every_statement_command_and_function_has_help() {
-        let statements = ["ASSERT", "DEFINE", "IMPORT", "SPLIT", "STORE", "FLATTEN", "CASE", "MATCHES"];
-        let names = [syntax::OPERATORS, syntax::COMMANDS, &statements].concat().into_iter();
+        let names = [syntax::OPERATORS, syntax::COMMANDS, syntax::STATEMENTS, &["FLATTEN", "CASE", "MATCHES"]]
+            .concat()
+            .into_iter();
         for name in
             names.chain(builtins::entries().map(|entry| entry.name())).chain(FORMATS.iter().map(|format| format.name))
         {

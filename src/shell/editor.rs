@@ -12,7 +12,7 @@ use rustyline::{Context, Helper};
 use super::complete::Vocabulary;
 use crate::explore::Screen;
 use crate::syntax::pieces::{Kind, pieces};
-use crate::syntax::{COMMANDS, KEYWORDS, OPERATORS, TYPES};
+use crate::syntax::{COMMANDS, KEYWORDS, OPERATORS, TYPES, is_one_of};
 
 pub struct Assistant {
     pub vocabulary: Vocabulary,
@@ -24,7 +24,6 @@ pub struct Assistant {
 /// A line in colour. `earlier` tells whether it starts inside a comment or a string.
 pub fn highlighted(earlier: &str, line: &str, screen: Screen) -> String {
     let text = format!("{earlier}{line}");
-    let is_in = |words: &[&str], word: &str| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     let mut coloured = String::new();
     let mut starts_statement = true;
     for piece in pieces(&text) {
@@ -35,11 +34,11 @@ pub fn highlighted(earlier: &str, line: &str, screen: Screen) -> String {
             Kind::Comment => Style::new().dimmed(),
             Kind::Directive => AnsiColor::Magenta.on_default(),
             Kind::Word if after.starts_with(':') || after.starts_with('=') && !after.starts_with("==") => Style::new(),
-            Kind::Word if is_in(KEYWORDS, piece.text) || is_in(OPERATORS, piece.text) => {
+            Kind::Word if is_one_of(piece.text, KEYWORDS) || is_one_of(piece.text, OPERATORS) => {
                 AnsiColor::Blue.on_default().bold()
             }
-            Kind::Word if starts_statement && is_in(COMMANDS, piece.text) => AnsiColor::Blue.on_default().bold(),
-            Kind::Word if is_in(TYPES, piece.text) => AnsiColor::Magenta.on_default(),
+            Kind::Word if starts_statement && is_one_of(piece.text, COMMANDS) => AnsiColor::Blue.on_default().bold(),
+            Kind::Word if is_one_of(piece.text, TYPES) => AnsiColor::Magenta.on_default(),
             Kind::Word if after.starts_with('(') => AnsiColor::Cyan.on_default(),
             Kind::Word | Kind::Other => Style::new(),
         };

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod complete;
+mod crash;
 mod editor;
 mod open;
 mod prompt;
@@ -23,6 +24,7 @@ const CRASHED: i32 = 101;
 
 /// Does what the command line asks, and exits.
 pub fn main() -> ! {
+    crash::keep_quiet();
     let worker = std::thread::Builder::new().name("snout".into()).stack_size(STACK_SIZE).spawn(run);
     std::process::exit(worker.map_or_else(|_| run(), |worker| worker.join().unwrap_or(CRASHED)))
 }
@@ -30,12 +32,12 @@ pub fn main() -> ! {
 fn run() -> i32 {
     let arguments = Arguments::from_environment();
     let terminal = Arc::new(Terminal::new(arguments.logfile.as_deref()));
-    match start::start(&arguments, &terminal) {
-        Ok(()) => 0,
-        Err(_) if terminal.is_closed() => PIPE_CLOSED,
-        Err(error) => {
-            terminal.report(&Diagnostic::from_error(&error));
-            if error.is::<Cancelled>() { INTERRUPTED } else { FAILED }
-        }
-    }
+    let (diagnostic, status) = match crash::caught(|| start::start(&arguments, &terminal)) {
+        Ok(Ok(())) => return 0,
+        Ok(Err(_)) if terminal.is_closed() => return PIPE_CLOSED,
+        Ok(Err(error)) => (Diagnostic::from_error(&error), if error.is::<Cancelled>() { INTERRUPTED } else { FAILED }),
+        Err(crash) => (crash, CRASHED),
+    };
+    terminal.report(&diagnostic);
+    status
 }

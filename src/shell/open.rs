@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Arguments;
 use crate::diagnostic::Diagnostic;
-use crate::syntax::{COMMANDS, KEYWORDS, OPERATORS, quote};
+use crate::syntax::{COMMANDS, KEYWORDS, OPERATORS, is_one_of, quote};
 
 const COMPRESSED: &[&str] = &["gz", "bz2", "zst"];
 const DATA: &[&str] = &["csv", "tsv", "tab", "psv", "json", "jsonl", "ndjson", "parquet", "avro", "orc", "log", "dat"];
@@ -35,8 +35,7 @@ pub fn statements(paths: &[&str]) -> Vec<String> {
     let mut taken: Vec<String> = Vec::new();
     let load = |path: &&str| {
         let base = alias_for(path);
-        let is_word =
-            |name: &str| [KEYWORDS, OPERATORS, COMMANDS].concat().iter().any(|word| word.eq_ignore_ascii_case(name));
+        let is_word = |name: &str| is_one_of(name, &[KEYWORDS, OPERATORS, COMMANDS].concat());
         let mut names = (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_{number}") });
         let alias = names.find(|name| !taken.contains(name) && !is_word(name)).unwrap_or(base);
         taken.push(alias.clone());

@@ -1,17 +1,17 @@
 //! The `grunt>` prompt.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context as _, Result};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{ColorMode, CompletionType, Config, Editor};
+use rustyline::{Behavior, ColorMode, CompletionType, Config, Editor};
 
-use super::Terminal;
 use super::complete::Vocabulary;
 use super::editor::{Assistant, highlighted};
+use super::{Terminal, crash};
 use crate::diagnostic::{Cancelled, Diagnostic};
 use crate::explore::Screen;
 use crate::session::{Console, Flow, Mode, Session};
@@ -58,6 +58,8 @@ pub fn run(session: &mut Session, terminal: &Terminal, opening: &[String]) -> Re
 fn editor(screen: Screen) -> Result<Editor<Assistant, FileHistory>> {
     let config = Config::builder()
         .max_history_size(HISTORY_LENGTH)?
+        // So that a pipe on standard output gets results, and not the prompt.
+        .behavior(if std::io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm })
         .history_ignore_space(true)
         .completion_type(CompletionType::List)
         .completion_show_all_if_ambiguous(true)
@@ -100,13 +102,13 @@ fn read(editor: &mut Editor<Assistant, FileHistory>, session: &Session) -> Resul
 /// Whatever goes wrong, the session stays.
 fn execute(session: &mut Session, terminal: &Terminal, text: &str) -> Flow {
     session.cancel_flag().store(false, Ordering::Relaxed);
-    match catch_unwind(AssertUnwindSafe(|| session.run(text))) {
+    match crash::caught(|| session.run(text)) {
         Ok(Ok(flow)) => return flow,
         Ok(Err(error)) if error.is::<Cancelled>() || session.cancel_flag().load(Ordering::Relaxed) => {
             terminal.tell("cancelled")
         }
         Ok(Err(error)) => terminal.report(&Diagnostic::from_error(&error)),
-        Err(_) => terminal.report(&Diagnostic::unplaced("that was a fault in snout; the aliases are still there")),
+        Err(crash) => terminal.report(&crash),
     }
     Flow::Continue
 }

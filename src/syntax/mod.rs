@@ -14,8 +14,8 @@ mod walk;
 pub use macros::Macros;
 pub use parameters::Parameters;
 pub use parse::{
-    COMMANDS, KEYWORDS, MAX_NESTING, OPERATORS, TYPES, constant, is_finished, parse_function_spec, parse_schema,
-    parse_script,
+    COMMANDS, KEYWORDS, MAX_NESTING, OPERATORS, STATEMENTS, TYPES, constant, is_finished, is_one_of,
+    parse_function_spec, parse_schema, parse_script,
 };
 pub use secrets::holds_secret;
 pub use source::{decode_source, read_source};

@@ -1,7 +1,7 @@
 //! Cuts any text, valid or not, into words, strings and comments. Parameters, macros and the
 //! prompt's colours need that much before the parser can run.
 
-use super::COMMANDS;
+use super::{COMMANDS, is_one_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -86,7 +86,7 @@ impl<'a> Iterator for Pieces<'a> {
         if matches!(text, "\n" | "\r" | ";") {
             (self.starts_statement, self.in_command) = (true, false);
         } else if self.starts_statement && kind != Kind::Comment && !text.trim().is_empty() {
-            let is_command = COMMANDS.iter().any(|command| command.eq_ignore_ascii_case(text));
+            let is_command = is_one_of(text, COMMANDS);
             self.in_command = is_command && !self.text[self.at..].trim_start().starts_with(['=', ':', ',']);
             self.starts_statement = false;
         }

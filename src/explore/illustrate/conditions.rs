@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::builtins::{self, Argument, CallSite};
-use crate::plan::{Expr, ExprKind, Item, Nested, Node, build};
+use crate::plan::{Comparison, Expr, ExprKind, Item, Nested, Node, build};
 use crate::types::{Field, FunctionSpec, Type, Value};
 
 pub fn not(condition: &Expr) -> Expr {
@@ -49,7 +49,12 @@ pub fn before_foreach(node: &Node, items: &[Item], conditions: &[Expr]) -> Resul
     Ok(vec![not(&call("IsEmpty", chosen)?)])
 }
 
-pub fn call(name: &str, argument: Expr) -> Result<Expr> {
+/// That a bag of the row has so many tuples.
+pub fn holds_at_least(row: &Expr, bag: usize, tuples: i64) -> Result<Expr> {
+    Ok(build::compare(Comparison::GreaterOrEqual, &call("COUNT_STAR", build::member(row, bag))?, Value::Long(tuples)))
+}
+
+fn call(name: &str, argument: Expr) -> Result<Expr> {
     let spec = FunctionSpec { name: name.into(), arguments: Vec::new() };
     let arguments = [Argument { field: Field::unnamed(argument.ty.clone()), constant: None }];
     let function =

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::conditions::{before_foreach, before_group, call, guarded, not, on_fields};
+use super::conditions::{before_foreach, before_group, guarded, holds_at_least, not, on_fields};
 use super::example::{Example, LARGEST_TABLE, POOL, Seed, Tables, take_out};
 use super::goals::{Goal, inner};
 use super::kernels;
 use crate::explore::members;
-use crate::plan::{Comparison, Expr, ExprKind, JoinKind, Node, Operator, Relation, build};
+use crate::plan::{Expr, ExprKind, JoinKind, Node, Operator, Relation, build};
 use crate::types::{Type, Value};
 
 /// What rows are wanted of a step, and what may be done to get them.
@@ -47,23 +47,32 @@ impl Example<'_> {
         let mut tables = self.tables(&self.seeds)?;
         for may_invent in [false, true] {
             for place in 0..self.nodes.len() {
-                let node = self.nodes[place].clone();
                 for goal in self.goals(place) {
-                    // The cheap way first, and then the thorough one.
-                    for is_thorough in [false, true] {
-                        let has_all =
-                            !node.inputs.is_empty() && self.sources(&node).iter().all(|source| self.is_whole[*source]);
-                        self.is_whole[place] |= has_all && tables[place].len() < LARGEST_TABLE && !may_invent;
-                        let is_starved = node.inputs.iter().all(|input| tables[self.place(input)].is_empty());
-                        if self.shows(place, goal, &tables)? || !may_invent && (self.is_whole[place] || is_starved) {
-                            break;
-                        }
-                        let wish = Wish { conditions: Vec::new(), count: POOL, may_invent };
-                        if self.pursue(place, goal, is_thorough, &wish, &tables)? {
-                            tables = self.tables(&self.seeds)?;
-                        }
-                    }
+                    self.meet(place, goal, may_invent, &mut tables)?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries the cheap way first, and then the thorough one.
+    fn meet(&mut self, place: usize, goal: Goal, may_invent: bool, tables: &mut Tables) -> Result<()> {
+        let node = self.nodes[place].clone();
+        for is_thorough in [false, true] {
+            let reads_all = !node.inputs.is_empty() && self.sources(&node).iter().all(|source| self.is_whole[*source]);
+            self.is_whole[place] |= reads_all && tables[place].len() < LARGEST_TABLE && !may_invent;
+            let is_starved = node.inputs.iter().all(|input| tables[self.place(input)].is_empty());
+            if self.shows(place, goal, tables)? || !may_invent && (self.is_whole[place] || is_starved) {
+                break;
+            }
+            if self.pursue(
+                place,
+                goal,
+                is_thorough,
+                &Wish { conditions: Vec::new(), count: POOL, may_invent },
+                tables,
+            )? {
+                *tables = self.tables(&self.seeds)?;
             }
         }
         Ok(())
@@ -78,13 +87,6 @@ impl Example<'_> {
     fn pursue(&mut self, place: usize, goal: Goal, is_thorough: bool, wish: &Wish, tables: &Tables) -> Result<bool> {
         let (node, before) = (self.nodes[place].clone(), self.seeds.len());
         let row = build::row(&node);
-        let size_is = |bag: usize, least: i64| {
-            Ok::<_, anyhow::Error>(build::compare(
-                Comparison::GreaterOrEqual,
-                &call("COUNT_STAR", build::member(&row, bag))?,
-                Value::Long(least),
-            ))
-        };
         match (goal, &node.operator, is_thorough) {
             (Goal::Yields | Goal::Pairs, Operator::Join { keys, .. }, false) => self.pair(&node, keys, wish)?,
             (Goal::Pairs, Operator::Group(inputs), false) => {
@@ -108,10 +110,11 @@ impl Example<'_> {
             }
             (Goal::Pads, Operator::Join { keys, .. }, _) => self.unmatched(&node, keys, wish, tables)?,
             (Goal::Pairs, Operator::Group(inputs), _) => {
-                let are_filled = (1..=inputs.len()).map(|bag| size_is(bag, 1)).collect::<Result<Vec<_>>>()?;
+                let are_filled =
+                    (1..=inputs.len()).map(|bag| holds_at_least(&row, bag, 1)).collect::<Result<Vec<_>>>()?;
                 self.want(&node, &wish.that(are_filled), tables)?;
             }
-            (Goal::Gathers, ..) => drop(self.want(&node, &wish.that([size_is(1, 2)?]), tables)?),
+            (Goal::Gathers, ..) => drop(self.want(&node, &wish.that([holds_at_least(&row, 1, 2)?]), tables)?),
             _ => {}
         }
         Ok(self.seeds.len() > before)

@@ -28,6 +28,7 @@ pub use expr::constant;
 pub use input::MAX_NESTING;
 use input::{Fault, Input, Parsed};
 pub use operator::OPERATORS;
+pub use token::is_one_of;
 use token::{end, expect, symbol};
 
 /// The language's words beside [`OPERATORS`] and [`COMMANDS`].
@@ -74,6 +75,9 @@ pub const KEYWORDS: &[&str] = &[
     "USING",
     "WHEN",
 ];
+
+/// The words that start a statement which ends with a semicolon, beside an alias and [`OPERATORS`].
+pub const STATEMENTS: &[&str] = &["ASSERT", "DEFINE", "IMPORT", "SPLIT", "STORE"];
 
 pub const TYPES: &[&str] = &[
     "bag",

@@ -13,7 +13,7 @@ use super::operator::{PATH, by_condition, cluster_hints, function_spec, operator
 use super::token::{
     end, expect, expected_among, flag, keyword, list, list_until, name, one_of, required, spanned, symbol, word,
 };
-use super::{COMMANDS, OPERATORS, command};
+use super::{COMMANDS, OPERATORS, STATEMENTS, command};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::*;
 use crate::syntax::pieces::{block_length, quoted_length};
@@ -27,7 +27,7 @@ fn semicolon(input: Input<'_>) -> Parsed<'_, ()> {
 }
 
 fn unknown(input: Input<'_>) -> Parsed<'_, StatementKind> {
-    let starts = [OPERATORS, COMMANDS, &["ASSERT", "DEFINE", "IMPORT", "SPLIT", "STORE"]].concat();
+    let starts = [OPERATORS, COMMANDS, STATEMENTS].concat();
     expected_among("a statement", &starts, input)
 }
 
