@@ -3,6 +3,8 @@
 //! Loaders and casts meet here: both give a [`Text`] and the [`Span`] of each value in it, and a
 //! [`Parser`] converts one column at a time.
 
+mod bits;
+pub mod lanes;
 mod nested;
 mod number;
 pub mod short;
@@ -20,6 +22,7 @@ use super::cast::Failures;
 use super::{Column, value_at};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value, boxed};
+pub use bits::{Bits, Class};
 pub use nested::{drop_repeated_keys, trace_to_lists};
 pub use number::*;
 pub use short::load;
@@ -81,20 +84,10 @@ impl<'a> Parser<'a> {
     pub fn column(self, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
         let bytes = self.text.bytes();
         Ok(match ty {
-            Type::Int => {
-                let quick = |span, wide| short::integer(bytes, span, wide)?.try_into().ok();
-                self.numbers::<Int32Type>(spans, failures, quick, parse_int)
-            }
-            Type::Long => {
-                self.numbers::<Int64Type>(spans, failures, |span, wide| short::integer(bytes, span, wide), parse_long)
-            }
-            Type::Float => {
-                self.numbers::<Float32Type>(spans, failures, |span, wide| short::float(bytes, span, wide), parse_float)
-            }
-            Type::Double => {
-                let quick = |span, wide| short::double(bytes, span, wide);
-                self.numbers::<Float64Type>(spans, failures, quick, parse_double)
-            }
+            Type::Int => self.numbers::<Int32Type>(spans, failures, short::int, parse_int),
+            Type::Long => self.numbers::<Int64Type>(spans, failures, short::integer, parse_long),
+            Type::Float => self.numbers::<Float32Type>(spans, failures, short::float, parse_float),
+            Type::Double => self.numbers::<Float64Type>(spans, failures, short::double, parse_double),
             Type::DateTime => {
                 let time = |span| Some(DateTime::parse_iso(&bytes[Span::range(span)], self.context.zone)?.packed());
                 let (values, nulls) = convert(spans, failures, |span| time(span.nonempty()?), |_| None);
@@ -112,20 +105,14 @@ impl<'a> Parser<'a> {
     }
 
     /// `quick` reads the usual spellings, and is told whether any value needs more than one word.
-    #[inline(always)]
     fn numbers<T: ArrowPrimitiveType>(
         self,
         spans: &[Span],
         failures: &mut Failures,
-        quick: impl Fn(Span, bool) -> Option<T::Native>,
+        quick: impl Fn(&[u8], Span, bool) -> Option<T::Native>,
         thorough: fn(&[u8]) -> Option<T::Native>,
     ) -> Column {
-        let thorough = |span: Span| thorough(self.text.get(span));
-        let (values, nulls) = if spans.iter().fold(false, |wide, span| wide | (span.len() > short::WORD)) {
-            convert(spans, failures, |span| quick(span, true), thorough)
-        } else {
-            convert(spans, failures, |span| quick(span, false), thorough)
-        };
+        let (values, nulls) = lanes::run(Numbers { bytes: self.text.bytes(), spans, failures, quick, thorough });
         Arc::new(PrimitiveArray::<T>::new(values.into(), nulls))
     }
 
@@ -142,6 +129,46 @@ impl<'a> Parser<'a> {
             cells.append_option((!value.is_null()).then_some(&cell));
         }
         Arc::new(cells.finish())
+    }
+}
+
+/// A pass only so that it is compiled for the processor's newer instructions too.
+struct Numbers<'a, Q, T> {
+    bytes: &'a [u8],
+    spans: &'a [Span],
+    failures: &'a mut Failures,
+    quick: Q,
+    thorough: fn(&[u8]) -> Option<T>,
+}
+
+impl<Q: Fn(&[u8], Span, bool) -> Option<T>, T: Default> lanes::Pass for Numbers<'_, Q, T> {
+    type Output = (Vec<T>, Option<NullBuffer>);
+
+    #[inline(always)]
+    fn run<L: lanes::Lanes>(self) -> Self::Output {
+        let Self { bytes, spans, failures, quick, thorough } = self;
+        let thorough = |span: Span| thorough(&bytes[span.range()]);
+        let mut longest = 0;
+        for span in spans {
+            longest = longest.max(span.end - span.start);
+        }
+        if longest as usize > short::WORD {
+            convert(
+                spans,
+                failures,
+                #[inline(always)]
+                |span| quick(bytes, span, true),
+                thorough,
+            )
+        } else {
+            convert(
+                spans,
+                failures,
+                #[inline(always)]
+                |span| quick(bytes, span, false),
+                thorough,
+            )
+        }
     }
 }
 

@@ -5,54 +5,56 @@
 //! runs to the closing bracket.
 
 use anyhow::Result;
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer};
 
-use super::{NotUtf8, Parser, Span};
+use super::lanes::Lanes;
+use super::{Bits, Class, NotUtf8, Parser, Span, load};
 use crate::column::cast::Failures;
-use crate::column::{Column, lists, nullable_tuples, offsets_from_lengths, tuples};
-use crate::types::Type;
+use crate::column::{Column, lists, nullable_tuples, tuples};
+use crate::types::{Field, Type};
 
 pub fn column(parser: Parser<'_>, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
-    let mut parts = Vec::with_capacity(2 * spans.len());
-    let mut lengths = Vec::with_capacity(spans.len());
-    let mut valid = Vec::with_capacity(spans.len());
-    let members = if let Type::Tuple(Some(schema)) = ty { schema.len() } else { 0 };
+    // The parts come in items of so many: members, or a key and a value.
+    let members = ty.schema().filter(|schema| !schema.is_empty());
+    let width = members.map_or(if matches!(ty, Type::Map(_)) { 2 } else { 1 }, |schema| schema.len());
+    let is_tuple = members.is_some() && matches!(ty, Type::Tuple(_));
+    let (mut parts, mut offsets) = (Vec::with_capacity(4 * width * spans.len()), Vec::with_capacity(spans.len() + 1));
+    let mut valid = BooleanBufferBuilder::new(spans.len());
+    valid.append_n(spans.len(), true);
+    offsets.push(0);
+    let (bytes, marks) = (parser.text.bytes(), parser.text.brackets());
     for (row, span) in spans.iter().enumerate() {
         let first = parts.len();
-        let mut cursor = Cursor { bytes: &parser.text.bytes()[..span.end as usize], at: span.start as usize };
-        let is_whole = cursor.value(ty, &mut parts).is_some();
-        if !is_whole {
+        if span.nonempty().and_then(|span| Cursor::new(bytes, marks, span)?.value(ty, &mut parts)).is_none() {
             parts.truncate(first);
-            parts.resize(first + members, Span::NULL);
-            if !span.is_empty() {
-                failures.record(row);
-            }
+            parts.resize(first + if is_tuple { width } else { 0 }, Span::NULL);
+            valid.set_bit(row, false);
+            span.nonempty().inspect(|_| failures.record(row));
         }
-        valid.push(is_whole);
-        lengths.push((parts.len() - first) / if matches!(ty, Type::Map(_)) { 2 } else { 1 });
+        offsets.push((parts.len() as u32 / width as u32) as i32);
     }
-    let nulls = Some(NullBuffer::from(valid)).filter(|nulls| nulls.null_count() > 0);
-    let offsets = offsets_from_lengths(lengths)?;
-    let mut convert = |first: usize, stride: usize, part_type: &Type, empty_is_null: bool| {
-        let spans: Vec<Span> = parts.iter().copied().skip(first).step_by(stride).collect();
+    let nulls = Some(NullBuffer::new(valid.finish())).filter(|nulls| nulls.null_count() > 0);
+    let mut convert = |position: usize, part_type: &Type, empty_is_null: bool| {
+        let spans: Vec<Span> = parts.chunks_exact(width).map(|item| item[position]).collect();
         let (parser, mut inner) = (Parser { empty_is_null, ..parser }, Failures::default());
-        if members > 0 {
-            return parser.column(&spans, part_type, failures);
-        }
         trace_to_lists(parser.column(&spans, part_type, &mut inner), inner, &offsets, failures)
     };
-    let items = match ty {
-        Type::Tuple(Some(schema)) => {
-            let columns = schema.iter().enumerate().map(|(index, field)| convert(index, members, &field.ty, false));
-            return nullable_tuples(columns.collect::<Result<_>>()?, spans.len(), nulls);
+    let count = parts.len() / width;
+    let items = match (ty, members) {
+        (_, Some(schema)) => {
+            let columns = schema.iter().enumerate().map(|(position, field)| convert(position, &field.ty, false));
+            let columns = columns.collect::<Result<_>>()?;
+            if is_tuple {
+                return nullable_tuples(columns, count, nulls);
+            }
+            tuples(columns, count)?
         }
-        Type::Map(values) => {
-            tuples(vec![convert(0, 2, &Type::Chararray, false)?, convert(1, 2, values, true)?], parts.len() / 2)?
-        }
-        Type::Bag(tuple) => convert(0, 1, &tuple.ty, false)?,
-        _ => convert(0, 1, &Type::Bytearray, false)?,
+        (Type::Tuple(Some(_)), _) => return nullable_tuples(Vec::new(), spans.len(), nulls),
+        (Type::Map(values), _) => tuples(vec![convert(0, &Type::Chararray, false)?, convert(1, values, true)?], count)?,
+        (Type::Bag(tuple), _) => convert(0, &tuple.ty, false)?,
+        _ => convert(0, &Type::Bytearray, false)?,
     };
-    lists(offsets, items, nulls)
+    lists(OffsetBuffer::new(offsets.into()), items, nulls)
 }
 
 /// Traces what went wrong in converting the items of lists back to the lists that hold them.
@@ -67,61 +69,102 @@ pub fn trace_to_lists(items: Result<Column>, inner: Failures, offsets: &[i32], o
     })
 }
 
-/// Reads one value. Each method gives `None` if the text is broken.
-struct Cursor<'a> {
-    bytes: &'a [u8],
-    at: usize,
+/// The bytes that a [`Cursor`] stops at.
+pub struct Brackets;
+
+impl Class for Brackets {
+    #[inline(always)]
+    fn test<L: Lanes>(lanes: L) -> u64 {
+        let mut marks = 0;
+        for byte in *b"(){}[],#" {
+            marks |= lanes.equal(byte);
+        }
+        marks
+    }
 }
 
-impl Cursor<'_> {
-    /// Moves past a tuple, bag or map, and appends its members, its tuples, or its keys and values.
+/// Reads one value, from mark to mark. Each method gives `None` if the text is broken.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    /// Up to the value's end.
+    bytes: &'a [u8],
+    marks: &'a Bits,
+    /// Just after the last mark.
+    at: usize,
+    /// The marks still ahead in the window that starts at `base`.
+    ahead: u64,
+    base: usize,
+}
+
+impl<'a> Cursor<'a> {
+    const WINDOW: u64 = (1 << Bits::WINDOW) - 1;
+
+    #[inline(always)]
+    fn new(bytes: &'a [u8], marks: &'a Bits, span: Span) -> Option<Self> {
+        let (at, bytes) = (span.start as usize, &bytes[..span.end as usize]);
+        marks.covers(bytes.len()).then(|| Self { bytes, marks, at, ahead: marks.from(at) & Self::WINDOW, base: at })
+    }
+
+    /// Moves past a tuple, bag or map, and appends its parts.
+    #[inline(always)]
     fn value(&mut self, ty: &Type, parts: &mut Vec<Span>) -> Option<()> {
+        let members = ty.schema().map_or([].as_slice(), |schema| schema);
         match ty {
-            Type::Bag(tuple) => self.bag(&tuple.ty, parts),
             Type::Map(_) => self.map(parts),
-            Type::Tuple(Some(schema)) if !schema.is_empty() => {
+            Type::Bag(_) => self.bag(members, parts),
+            _ => {
                 self.until(b'(', b'(')?;
-                for (index, field) in schema.iter().enumerate() {
-                    let start = self.at;
-                    if field.ty.is_complex() && !matches!(self.bytes.get(start), Some(b',' | b')')) {
-                        self.skip(&field.ty, parts)?;
-                    }
-                    let ending = if index + 1 == schema.len() { b')' } else { b',' };
-                    self.until(ending, ending)?;
-                    parts.push(self.since(start));
-                }
-                Some(())
+                if members.is_empty() { self.open_tuple(parts) } else { self.members(members, parts) }
             }
-            _ => self.open_tuple(parts, ty.schema().is_none()),
         }
     }
 
-    fn skip(&mut self, ty: &Type, parts: &mut Vec<Span>) -> Option<()> {
+    /// The cursor after a value. Taking it by copy lets the callers keep theirs in registers.
+    fn skipped(mut self, ty: &Type, parts: &mut Vec<Span>) -> Option<Self> {
         let count = parts.len();
         self.value(ty, parts)?;
         parts.truncate(count);
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn members(&mut self, members: &[Field], parts: &mut Vec<Span>) -> Option<()> {
+        for (index, field) in members.iter().enumerate() {
+            let start = self.at;
+            if field.ty.is_complex() && !matches!(self.bytes.get(start), Some(b',' | b')')) {
+                *self = self.skipped(&field.ty, parts)?;
+            }
+            let ending = if index + 1 == members.len() { b')' } else { b',' };
+            self.until(ending, ending)?;
+            parts.push(self.since(start));
+        }
         Some(())
     }
 
-    fn open_tuple(&mut self, parts: &mut Vec<Span>, keep: bool) -> Option<()> {
-        self.until(b'(', b'(')?;
+    #[inline(always)]
+    fn open_tuple(&mut self, parts: &mut Vec<Span>) -> Option<()> {
         loop {
             let start = self.at;
             let ending = self.balanced(b')')?;
-            parts.extend(keep.then(|| self.since(start)));
+            parts.push(self.since(start));
             if ending == b')' {
                 return Some(());
             }
         }
     }
 
-    fn bag(&mut self, tuple: &Type, parts: &mut Vec<Span>) -> Option<()> {
+    /// Appends the members of its tuples or, if they have no schema, the tuples whole.
+    #[inline(always)]
+    fn bag(&mut self, members: &[Field], parts: &mut Vec<Span>) -> Option<()> {
         self.until(b'{', b'{')?;
         while self.until(b'(', b'}')? == b'(' {
-            self.at -= 1;
-            let start = self.at;
-            self.skip(tuple, parts)?;
-            parts.push(Span::new(start, self.at));
+            if members.is_empty() {
+                let start = self.at - 1;
+                while self.balanced(b')')? != b')' {}
+                parts.push(Span::new(start, self.at));
+            } else {
+                self.members(members, parts)?;
+            }
             if self.until(b',', b'}')? == b'}' {
                 break;
             }
@@ -129,11 +172,11 @@ impl Cursor<'_> {
         Some(())
     }
 
+    #[inline(always)]
     fn map(&mut self, parts: &mut Vec<Span>) -> Option<()> {
         self.until(b'[', b'[')?;
         if self.bytes.get(self.at) == Some(&b']') {
-            self.at += 1;
-            return Some(());
+            return self.next_mark().map(drop);
         }
         let first = parts.len();
         loop {
@@ -150,21 +193,35 @@ impl Cursor<'_> {
         }
     }
 
-    /// Moves past the next of two bytes, and gives it.
-    #[inline]
+    #[inline(always)]
+    fn next_mark(&mut self) -> Option<u8> {
+        while self.ahead == 0 {
+            self.base += Bits::WINDOW;
+            self.ahead = (self.base < self.bytes.len()).then(|| self.marks.from(self.base))? & Self::WINDOW;
+        }
+        self.at = self.base + self.ahead.trailing_zeros() as usize + 1;
+        self.ahead &= self.ahead - 1;
+        self.bytes.get(self.at - 1).copied()
+    }
+
+    /// Moves past the next of two marks, and gives it.
+    #[inline(always)]
     fn until(&mut self, one: u8, other: u8) -> Option<u8> {
-        self.at += self.bytes[self.at..].iter().position(|byte| *byte == one || *byte == other)? + 1;
-        Some(self.bytes[self.at - 1])
+        loop {
+            match self.next_mark()? {
+                mark if mark == one || mark == other => return Some(mark),
+                _ => {}
+            }
+        }
     }
 
     /// Moves past the next comma or `closing` that is outside all brackets, and gives it.
+    #[inline(always)]
     fn balanced(&mut self, closing: u8) -> Option<u8> {
         let mut depth = 0usize;
         loop {
-            let byte = *self.bytes.get(self.at)?;
-            self.at += 1;
-            match byte {
-                _ if depth == 0 && (byte == b',' || byte == closing) => return Some(byte),
+            match self.next_mark()? {
+                mark if depth == 0 && (mark == b',' || mark == closing) => return Some(mark),
                 b'(' | b'[' | b'{' => depth += 1,
                 b')' | b']' | b'}' => depth = depth.checked_sub(1)?,
                 _ => {}
@@ -172,14 +229,31 @@ impl Cursor<'_> {
         }
     }
 
-    /// From `start` up to the byte just passed.
+    /// From `start` up to the mark just passed.
+    #[inline(always)]
     fn since(&self, start: usize) -> Span {
         Span::new(start, self.at - 1)
     }
 }
 
 /// Of the keys and values in `parts[first..]`, keeps the last entry for each key.
+#[inline]
 pub fn drop_repeated_keys(bytes: &[u8], parts: &mut Vec<Span>, first: usize) {
+    let entries = parts[first..].as_chunks::<2>().0;
+    // Keys that differ in their length or their last bytes mostly get different bits.
+    let (mut seen, mut may_repeat) = ([0u64; 4], false);
+    for [key, _] in entries {
+        let ending = u64::from_be_bytes(load(bytes, key.end as usize - 8)) << (64 - 8 * key.len().clamp(1, 8));
+        let hash = ((ending.swap_bytes() ^ key.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize;
+        may_repeat |= seen[hash / 64] >> (hash % 64) & 1 == 1;
+        seen[hash / 64] |= 1 << (hash % 64);
+    }
+    if may_repeat {
+        keep_last_of_each(bytes, parts, first);
+    }
+}
+
+fn keep_last_of_each(bytes: &[u8], parts: &mut Vec<Span>, first: usize) {
     let entries = parts[first..].as_chunks::<2>().0;
     let key = |entry: &[Span; 2]| &bytes[entry[0].range()];
     let repeats = |index: usize| entries[..index].iter().any(|earlier| key(earlier) == key(&entries[index]));

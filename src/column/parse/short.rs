@@ -15,6 +15,11 @@ pub fn integer(bytes: &[u8], span: Span, wide: bool) -> Option<i64> {
     Some(if negative { -digits } else { digits })
 }
 
+#[inline(always)]
+pub fn int(bytes: &[u8], span: Span, wide: bool) -> Option<i32> {
+    integer(bytes, span, wide)?.try_into().ok()
+}
+
 /// Both the digits and the power of ten are exact doubles, so their quotient is rounded right.
 #[inline(always)]
 pub fn double(bytes: &[u8], span: Span, wide: bool) -> Option<f64> {

@@ -10,6 +10,7 @@ use arrow_array::types::ByteViewType;
 use arrow_array::{Array, BinaryViewArray, GenericByteViewArray, StringViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 
+use super::Bits;
 use crate::column::text::view;
 use crate::runtime::Context;
 use crate::types::boxed;
@@ -62,13 +63,14 @@ pub struct Text {
     buffer: Buffer,
     content: Range<usize>,
     utf8: OnceCell<bool>,
+    brackets: OnceCell<Bits>,
 }
 
 impl Text {
     /// `content` must lie at least [`PAD`] from each end. Spans must not cut a character in two.
     pub fn new(padded: Vec<u8>, content: Range<usize>) -> Self {
         debug_assert!(content.start >= PAD && content.end + PAD <= padded.len());
-        Self { buffer: Buffer::from_vec(padded), content, utf8: OnceCell::new() }
+        Self { buffer: Buffer::from_vec(padded), content, utf8: OnceCell::new(), brackets: OnceCell::new() }
     }
 
     /// Spares the check of the whole block: `true` if it is known to be UTF-8, `false` to check each value.
@@ -89,6 +91,11 @@ impl Text {
 
     pub fn is_utf8(&self) -> bool {
         *self.utf8.get_or_init(|| simdutf8::basic::from_utf8(&self.buffer[self.content.clone()]).is_ok())
+    }
+
+    /// Where the marks of tuples, bags and maps lie.
+    pub(super) fn brackets(&self) -> &Bits {
+        self.brackets.get_or_init(|| Bits::of::<super::nested::Brackets>(&self.buffer, self.content.end))
     }
 
     /// The memory back, unless a column still points into it.
@@ -130,19 +137,21 @@ impl Text {
     /// For chararrays, the caller has checked that the values are UTF-8.
     fn views<T: ByteViewType>(&self, spans: &[Span], empty_is_null: bool) -> GenericByteViewArray<T> {
         let bytes = self.bytes();
-        let start = |span: &Span| u128::from_le_bytes(super::load(bytes, span.start as usize));
-        let view_of = |span: &Span| view(start(span), span.len(), 0, span.start as usize);
-        let views: Vec<u128> = spans.iter().map(view_of).collect();
-        let (any_empty, any_long, any_outside) = spans.iter().fold((false, false, false), |any, span| {
-            let outside = (span.end > bytes.len() as u32) | (span.start > span.end);
-            (any.0 | span.is_empty(), any.1 | (span.end - span.start > INLINE as u32), any.2 | outside)
-        });
-        assert!(!any_outside, "a value lies outside its text");
+        let (mut any_empty, mut any_long) = (false, false);
+        let mut views = Vec::with_capacity(spans.len());
+        for (slot, span) in views.spare_capacity_mut().iter_mut().zip(spans) {
+            let (start, length) = (span.start as usize, span.len());
+            let value = &bytes[start..start + length + 16];
+            slot.write(view(u128::from_le_bytes(super::load(value, 0)), length, 0, start));
+            (any_empty, any_long) = (any_empty | (length == 0), any_long | (length > INLINE));
+        }
+        // SAFETY: the loop wrote a view for each span. Pushing them would take a third longer.
+        unsafe { views.set_len(spans.len()) };
         let valid = || BooleanBuffer::collect_bool(spans.len(), |row| is_valid(spans[row], empty_is_null));
         let nulls = any_empty.then(|| NullBuffer::new(valid())).filter(|nulls| nulls.null_count() > 0);
         let buffers = if any_long { vec![self.buffer.clone()] } else { Vec::new() };
         // SAFETY: each view has its value's length and first bytes, zeros after a short value, and the
-        // place of a long one in buffer 0, which was checked above. Checking again costs more than building.
+        // place of a long one in buffer 0, which slicing checked. Checking again costs more than building.
         unsafe { GenericByteViewArray::new_unchecked(views.into(), buffers, nulls) }
     }
 }
@@ -182,11 +191,12 @@ impl BlockBuilder {
     }
 
     pub fn push_all(&mut self, cells: &BinaryViewArray) {
-        for (row, view) in cells.views().iter().enumerate() {
+        let views = crate::column::print::Views::of(cells);
+        for row in 0..cells.len() {
             if cells.is_null(row) {
                 self.push_null();
             } else {
-                crate::column::print::append_view(view, cells.data_buffers(), &mut self.bytes);
+                views.append(row, &mut self.bytes);
                 self.end_value();
             }
         }

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
-use arrow_array::{Array, BinaryViewArray};
+use arrow_array::types::{ByteViewType, Float32Type, Float64Type, Int32Type, Int64Type};
+use arrow_array::{Array, BinaryViewArray, GenericByteViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 
 use super::cast::Failures;
@@ -103,9 +103,9 @@ pub enum Cells<'a> {
     Float(&'a [f32]),
     Double(&'a [f64]),
     DateTime(&'a [i64]),
-    Text(&'a [u128], &'a [Buffer]),
+    Text(Views<'a>),
     /// Bytearrays and big numbers.
-    Boxed(&'a BinaryViewArray),
+    Boxed(&'a BinaryViewArray, Views<'a>),
     Tuple(Vec<Printer<'a>>),
     OpenTuple(Items<'a>),
     Bag(Items<'a>),
@@ -140,8 +140,10 @@ impl<'a> Printer<'a> {
             Type::Float => Cells::Float(column.as_primitive::<Float32Type>().values()),
             Type::Double => Cells::Double(column.as_primitive::<Float64Type>().values()),
             Type::DateTime => Cells::DateTime(column.as_primitive::<Int64Type>().values()),
-            Type::Chararray => Cells::Text(column.as_string_view().views(), column.as_string_view().data_buffers()),
-            Type::Bytearray | Type::BigInteger | Type::BigDecimal => Cells::Boxed(column.as_binary_view()),
+            Type::Chararray => Cells::Text(Views::of(column.as_string_view())),
+            Type::Bytearray | Type::BigInteger | Type::BigDecimal => {
+                Cells::Boxed(column.as_binary_view(), Views::of(column.as_binary_view()))
+            }
             Type::Tuple(_) => match column.as_struct_opt() {
                 Some(closed) => {
                     let members = closed.columns().iter().enumerate();
@@ -168,16 +170,14 @@ impl<'a> Printer<'a> {
     /// Appends one value. Null prints as nothing.
     #[inline(always)]
     pub fn print(&self, row: usize, out: &mut Vec<u8>) {
-        match self.cells {
+        match &self.cells {
             _ if self.nulls.is_some_and(|nulls| nulls.is_null(row)) => {}
             Cells::Int(numbers) => print_long(numbers[row].into(), out),
             Cells::Long(numbers) => print_long(numbers[row], out),
             Cells::Double(numbers) => print_double(numbers[row], out),
-            Cells::Text(views, buffers) => append_view(&views[row], buffers, out),
+            Cells::Text(views) => views.append(row, out),
             // A view's fifth byte is its value's first.
-            Cells::Boxed(cells) if (cells.views()[row] >> 32) as u8 != boxed::MARK => {
-                append_view(&cells.views()[row], cells.data_buffers(), out);
-            }
+            Cells::Boxed(_, views) if (views.views[row] >> 32) as u8 != boxed::MARK => views.append(row, out),
             _ => self.print_rarer(row, out),
         }
     }
@@ -187,7 +187,7 @@ impl<'a> Printer<'a> {
             Cells::Boolean(flags) => print_boolean(flags.value(row), out),
             Cells::Float(numbers) => print_float(numbers[row], out),
             Cells::DateTime(times) => DateTime::from_packed(times[row]).print_iso(out),
-            Cells::Boxed(cells) => match boxed::text_of(cells.value(row)) {
+            Cells::Boxed(cells, _) => match boxed::text_of(cells.value(row)) {
                 Some(text) => out.extend_from_slice(text),
                 None => print_single(&boxed::decode(cells.value(row)), out),
             },
@@ -211,17 +211,35 @@ fn print_boolean(flag: bool, out: &mut Vec<u8>) {
     append_short(if flag { *b"true " } else { *b"false" }, 5 - usize::from(flag), out);
 }
 
-/// Appends the bytes that a view stands for.
-#[inline(always)]
-pub fn append_view(view: &u128, buffers: &[Buffer], out: &mut Vec<u8>) {
-    let length = *view as u32 as usize;
-    if length <= 12 {
-        return append_short((view >> 32).to_le_bytes(), length, out);
+/// The values of a text or bytes column.
+pub struct Views<'a> {
+    views: &'a [u128],
+    /// The views themselves, which hold the short values, and then the column's buffers.
+    homes: Vec<&'a [u8]>,
+}
+
+impl<'a> Views<'a> {
+    pub fn of<T: ByteViewType>(array: &'a GenericByteViewArray<T>) -> Self {
+        let buffers = std::iter::once(array.views().inner()).chain(array.data_buffers().iter());
+        Self { views: array.views(), homes: buffers.map(Buffer::as_slice).collect() }
     }
-    let bytes = &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..];
-    match bytes.first_chunk::<32>() {
-        Some(chunk) if length <= 32 => append_short(*chunk, length, out),
-        _ => out.extend_from_slice(&bytes[..length]),
+
+    #[inline(always)]
+    pub fn length(&self, row: usize) -> usize {
+        self.views[row] as u32 as usize
+    }
+
+    /// It takes no branch on whether the value lies in its view, which is hard to predict.
+    #[inline(always)]
+    pub fn append(&self, row: usize, out: &mut Vec<u8>) {
+        let (view, length) = (self.views[row], self.length(row));
+        let elsewhere = ((view >> 64) as u32 as usize + 1, (view >> 96) as usize);
+        let (home, start) = std::hint::select_unpredictable(length <= 12, (0, 16 * row + 4), elsewhere);
+        let bytes = &self.homes[home][start..];
+        match bytes.first_chunk::<32>() {
+            Some(chunk) if length <= 32 => append_short(*chunk, length, out),
+            _ => out.extend_from_slice(&bytes[..length]),
+        }
     }
 }
 

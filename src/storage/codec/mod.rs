@@ -115,7 +115,7 @@ impl Codec {
         let packed = Vec::with_capacity(text.len() / 2);
         match self {
             Self::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(packed, flate2::Compression::new(3));
+                let mut encoder = flate2::write::GzEncoder::new(packed, flate2::Compression::new(2));
                 encoder.write_all(text)?;
                 encoder.finish()
             }

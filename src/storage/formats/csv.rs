@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 
 use super::{Arguments, choice, column_names};
-use crate::column::parse::{Span, parse_double};
+use crate::column::parse::{Span, lanes, parse_double};
 use crate::column::print::{Cells, Printer};
 use crate::column::{Rows, Tasks};
 use crate::runtime::Context;
 use crate::storage::output::Output;
-use crate::storage::text::{self, Chunk, Delimiter, Grid, Lines, Quoting, Records, TextFormat, holds_any, lanes};
+use crate::storage::text::{self, Chunk, Delimiter, Grid, Lines, Quoting, Records, TextFormat, holds_any};
 use crate::storage::{Loader, Location, Scan, Storer, Target, Writer};
 use crate::types::{Schema, Type};
 
@@ -144,7 +144,7 @@ impl CsvPrinter {
             let start = out.len();
             printer.print(at, out);
             if self.disarms_formulas
-                && matches!(printer.cells, Cells::Text(..) | Cells::Boxed(_))
+                && matches!(printer.cells, Cells::Text(..) | Cells::Boxed(..))
                 && starts_formula(&out[start..])
             {
                 out.insert(start, b'\'');

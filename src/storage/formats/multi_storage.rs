@@ -1,23 +1,25 @@
 //! Piggybank's MultiStorage: PigStorage's text, in a folder for each key.
 
-use std::hash::{BuildHasher, DefaultHasher, Hasher};
-use std::ops::Range;
+use std::collections::hash_map::Entry;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
 use foldhash::HashMap;
-use hashbrown::HashTable;
 use parking_lot::Mutex;
 
 use super::Arguments;
 use super::plain_text::PlainText;
-use crate::column::Rows;
+use crate::column::print::print_column;
+use crate::column::table::{ByGroup, HashKeys, KeyTable};
+use crate::column::{Rows, member, tuples};
 use crate::runtime::Context;
 use crate::storage::codec::Codec;
 use crate::storage::output::{Part, Piece, Staging};
 use crate::storage::text::{Delimiter, Lines};
 use crate::storage::{Append, Storer, Target, Writer};
+use crate::types::Type;
 
 /// How much text may gather, over all keys, before it is written.
 const MAX_HELD: usize = 64 << 20;
@@ -57,12 +59,15 @@ impl Storer for MultiStorage {
     fn create(&self, target: Target, context: &Arc<Context>) -> Result<Box<dyn Writer>> {
         target.schema.iter().try_for_each(|schema| self.check_width(schema.len()))?;
         let (text, staging) = (PlainText::new(&target, self.delimiter, context)?, Staging::folder(&target, false)?);
-        Ok(Box::new(MultiWriter { options: self.clone(), text, staging, parts: Mutex::default() }))
+        let (row_type, context) = (Type::Tuple(target.schema), context.clone());
+        Ok(Box::new(MultiWriter { options: self.clone(), row_type, context, text, staging, parts: Mutex::default() }))
     }
 }
 
 struct MultiWriter {
     options: MultiStorage,
+    row_type: Type,
+    context: Arc<Context>,
     text: PlainText,
     staging: Staging,
     parts: Mutex<Parts>,
@@ -74,56 +79,46 @@ struct Parts {
     held: usize,
 }
 
-/// The rows of a batch that have one key: the texts of its fields, each with a slash after it.
-struct Group {
-    key: Vec<u8>,
-    rows: Range<usize>,
-}
-
 impl MultiWriter {
-    /// The groups, and the rows in their order.
-    fn group(&self, lines: &Lines<'_>, count: usize) -> Result<(Vec<Group>, Vec<u32>)> {
-        let (keys, owners) = self.number_keys(lines, count)?;
-        let mut groups: Vec<Group> = keys.into_iter().map(|key| Group { key, rows: 0..0 }).collect();
-        owners.iter().for_each(|owner| groups[*owner as usize].rows.end += 1);
-        let mut start = 0;
-        for group in &mut groups {
-            (group.rows, start) = (start..start, start + group.rows.end);
+    /// The rows of each key of a batch. A key is the texts of its fields, each with a slash after it.
+    fn group(&self, rows: &Rows, lines: &Lines<'_>) -> Result<(Vec<Vec<u8>>, ByGroup)> {
+        let (mut columns, mut types) = (Vec::new(), Vec::new());
+        for position in &self.options.keys {
+            let (column, ty) = (member(rows, *position)?, self.row_type.member(*position));
+            // Values of other types may be equal and yet print differently.
+            let is_own_text = matches!(ty, Type::Int | Type::Long | Type::Chararray | Type::Bytearray);
+            columns.push(if is_own_text { column } else { print_column(&column, ty, &self.context)? });
+            types.push(if is_own_text { ty.clone() } else { Type::Chararray });
         }
-        let mut sorted = vec![0; count];
-        for (row, owner) in owners.into_iter().enumerate() {
-            let rows = &mut groups[owner as usize].rows;
-            sorted[rows.end] = row as u32;
-            rows.end += 1;
-        }
-        Ok((groups, sorted))
+        let values = HashKeys::new(&tuples(columns, rows.len())?, &Type::tuple_of(types));
+        let (mut owners, firsts) = KeyTable::with_capacity(64).insert(&values);
+        // `a/b` and `a-b` share a folder.
+        let (mut keys, mut numbers) = (Vec::new(), HashMap::default());
+        let number = |row: &u32| {
+            *numbers.entry(self.key(lines, *row as usize)).or_insert_with_key(|key| {
+                keys.push(key.clone());
+                keys.len() as u32 - 1
+            })
+        };
+        let shared: Vec<u32> = firsts.iter().map(number).collect();
+        owners.iter_mut().for_each(|owner| *owner = shared[*owner as usize]);
+        let groups = ByGroup::new(&owners, keys.len(), 0..rows.len() as u32);
+        Ok((keys, groups))
     }
 
-    /// The keys of a batch, and the number of each row's key.
-    fn number_keys(&self, lines: &Lines<'_>, count: usize) -> Result<(Vec<Vec<u8>>, Vec<u32>)> {
-        let (hasher, mut table) = (foldhash::fast::RandomState::default(), HashTable::<u32>::new());
-        let (mut keys, mut key) = (Vec::<Vec<u8>>::new(), Vec::new());
-        let mut owners = Vec::with_capacity(count);
-        for row in 0..count {
-            self.options.check_width(lines.width(row))?;
-            key.clear();
-            for position in &self.options.keys {
-                let ((printer, at), start) = (lines.field(row, *position), key.len());
-                if printer.is_null(at) {
-                    key.extend_from_slice(b"null")
-                } else {
-                    printer.print(at, &mut key)
-                }
-                key[start..].iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'-');
-                key.push(b'/');
+    fn key(&self, lines: &Lines<'_>, row: usize) -> Vec<u8> {
+        let mut key = Vec::with_capacity(48);
+        for position in &self.options.keys {
+            let ((printer, at), start) = (lines.field(row, *position), key.len());
+            if printer.is_null(at) {
+                key.extend_from_slice(b"null")
+            } else {
+                printer.print(at, &mut key)
             }
-            let hash_of = |owner: &u32| hasher.hash_one(&keys[*owner as usize]);
-            let entry = table.entry(hasher.hash_one(&key), |owner| keys[*owner as usize] == key, hash_of);
-            let owner = *entry.or_insert(keys.len() as u32).get();
-            keys.extend((owner as usize == keys.len()).then(|| key.clone()));
-            owners.push(owner);
+            key[start..].iter_mut().filter(|byte| **byte == b'/').for_each(|byte| *byte = b'-');
+            key.push(b'/');
         }
-        Ok((keys, owners))
+        key
     }
 
     fn print_without_keys(&self, lines: &Lines<'_>, rows: impl Iterator<Item = usize>, out: &mut Vec<u8>) -> usize {
@@ -146,8 +141,8 @@ impl MultiWriter {
 
     fn append(&self, parts: &mut Parts, key: Vec<u8>, piece: &Piece<&[u8]>) -> Result<()> {
         let part = match parts.by_key.entry(key) {
-            std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
-            std::collections::hash_map::Entry::Vacant(entry) => {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
                 let path = self.make_folder(entry.key())?;
                 entry.insert(Part::new(path, self.options.codec))
             }
@@ -180,17 +175,20 @@ impl MultiWriter {
 impl Writer for MultiWriter {
     fn encode(&self, rows: &Rows) -> Result<Append<'_>> {
         let (lines, options) = (self.text.lines(rows), &self.options);
-        let (groups, sorted) = self.group(&lines, rows.len())?;
+        if self.row_type.schema().is_none() {
+            (0..rows.len()).try_for_each(|row| options.check_width(lines.width(row)))?;
+        }
+        let (keys, groups) = self.group(rows, &lines)?;
         let (mut text, mut fields) = (Vec::with_capacity(64 * rows.len()), 0);
-        let mut pieces = Vec::with_capacity(groups.len());
-        for group in groups {
-            let (rows, start) = (sorted[group.rows].iter().map(|row| *row as usize), text.len());
+        let mut pieces = Vec::with_capacity(keys.len());
+        for (number, key) in keys.into_iter().enumerate() {
+            let (rows, start) = (groups.of(number).iter().map(|row| *row as usize), text.len());
             fields += match options.removes_keys {
                 true => self.print_without_keys(&lines, rows, &mut text),
                 false => lines.print(rows, &mut text),
             };
             let packed = Piece::new(&text[start..], options.codec)?.into_packed();
-            pieces.push((group.key, start..text.len(), packed));
+            pieces.push((key, start..text.len(), packed));
         }
         self.text.check(&lines, rows.len(), if options.removes_keys { &options.keys } else { &[] }, &text, fields)?;
         Ok(Box::new(move || {

@@ -4,12 +4,13 @@ use anyhow::Result;
 use memchr::{memchr2, memchr3, memmem};
 
 use crate::column::Rows;
+use crate::column::parse::lanes;
 use crate::column::print::{Cells, Printer};
 use crate::diagnostic::Diagnostic;
 use crate::runtime::Context;
 use crate::storage::Target;
 use crate::storage::assemble::sample;
-use crate::storage::text::{Delimiter, Lines, lanes};
+use crate::storage::text::{Delimiter, Lines};
 use crate::types::{Type, boxed};
 
 pub struct PlainText {
@@ -60,7 +61,7 @@ impl PlainText {
                 text.clear();
                 match printer.cells {
                     Cells::Text(..) => printer.print(at, &mut text),
-                    Cells::Boxed(cells) if boxed::text_of(cells.value(at)).is_some() => printer.print(at, &mut text),
+                    Cells::Boxed(cells, _) if boxed::text_of(cells.value(at)).is_some() => printer.print(at, &mut text),
                     _ => {}
                 }
                 if memchr3(mark, b'\n', b'\r', &text).is_some() {

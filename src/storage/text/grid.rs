@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::delimiter::FILLER;
-use super::lanes::{self, Lanes, Pass};
 use super::quotes::{self, Quotes, Quoting};
 use super::{Chunk, Delimiter, Malformed, Records};
 use crate::column::cast::Failures;
 use crate::column::parse::Span;
+use crate::column::parse::lanes::{self, Lanes, Pass};
 
 pub struct Grid {
     /// Field `i` of the chunk starts at `bounds[i]`, and its delimiter or line end lies just before `bounds[i + 1]`.

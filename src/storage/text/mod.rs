@@ -4,11 +4,9 @@
 //! chunk, and only those that the job needs are converted, a column at a time.
 
 mod batch;
-mod bits;
 mod chunk;
 mod delimiter;
 mod grid;
-pub mod lanes;
 mod lines;
 mod quotes;
 mod sample;
@@ -25,7 +23,6 @@ use crate::column::Column;
 use crate::column::cast::Failures;
 use crate::column::parse::{PAD, Parser, Span};
 use crate::types::Type;
-pub use bits::{Bits, Class};
 pub use chunk::{Chunk, last_line_end};
 pub use delimiter::Delimiter;
 pub use grid::Grid;

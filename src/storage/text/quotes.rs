@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::Malformed;
 use super::grid::Marks;
-use super::lanes::{self, Lanes, Pass};
 use crate::column::parse::Span;
+use crate::column::parse::lanes::{self, Lanes, Pass};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quoting {
@@ -111,13 +111,15 @@ pub fn straighten(bytes: &mut [u8], range: Range<usize>, quoting: Quoting) -> Re
         return Err(unclosed(range.start, quoting));
     }
     field.swap(0, open);
-    let (mut from, mut to) = (open + 1, open + 1);
-    while from < close {
-        let (byte, next) = (field[from], field[from + 1]);
+    // `halved` is the byte that would be the second of a pair, of quotes or of a line end.
+    let (mut to, mut halved) = (open + 1, 0x100);
+    for from in open + 1..close {
+        let byte = field[from];
+        let is_second = u16::from(byte) == halved;
         field[to] = if byte == b'\r' { b'\n' } else { byte };
-        from +=
-            1 + usize::from((byte == b'"') & (next == b'"') & (from + 1 < close) | (byte == b'\r') & (next == b'\n'));
-        to += 1;
+        to += usize::from(!is_second);
+        let second = std::hint::select_unpredictable(byte == b'\r', b'\n'.into(), 0x100);
+        halved = std::hint::select_unpredictable((byte == b'"') & !is_second, b'"'.into(), second);
     }
     for from in close + 1..field.len() {
         field[to] = field[from];

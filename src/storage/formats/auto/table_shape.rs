@@ -157,6 +157,13 @@ impl<'a> TableSurvey<'a> {
             let name = names::unique(guess.name.unwrap_or_else(|| names::usable("", position)), &mut taken);
             let mut note = |what, example: &Example| notes.push((format!("`{name}` {what}"), example.clone()));
             let kind = guess.tally.kind(&known, usual, &mut note);
+            let names_date = name.to_lowercase().split('_').any(|word| word.ends_with("date") || word == "day");
+            if let Some(example) = guess.tally.serial_day().filter(|_| names_date) {
+                note(
+                    "holds numbers that may be a spreadsheet's count of days; save it with a date format".into(),
+                    example,
+                );
+            }
             ((guess.label, kind), Field::named(name, kind.ty()))
         });
         let (columns, fields): (Vec<_>, Vec<_>) = columns.unzip();

@@ -14,6 +14,9 @@ const STRAY_SHARE: usize = 1000;
 /// A column with this many values, most of them plain text, needs no further look.
 const ENOUGH: usize = 200;
 
+/// Spreadsheets count days from 1900. These are the years 1970 to 2064.
+const SERIAL_DAYS: std::ops::Range<i64> = 25_569..60_000;
+
 /// A column's type, and how its values are spelled.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -53,6 +56,8 @@ pub struct Tally {
     dates: Readings,
     /// By [`Mark`], whether some number is not whole.
     has_decimals: [bool; 2],
+    /// How many of the first values could be a spreadsheet's numbers for days, and the first.
+    serials: (usize, Option<Example>),
     first_text: Option<Example>,
 }
 
@@ -86,7 +91,11 @@ impl Tally {
     pub fn add(&mut self, span: Span, place: &Place<'_>) {
         let text = &place.bytes[span.range()];
         let has_point_before = |end| text.len() >= end && text[text.len() - end] == b'.';
-        if plain_long(place.bytes, span).is_some() {
+        if let Some(number) = plain_long(place.bytes, span) {
+            if self.values == self.serials.0 && SERIAL_DAYS.contains(&number) {
+                self.serials.0 += 1;
+                self.serials.1.get_or_insert_with(|| Example::new(place, span));
+            }
             self.numbers.fit = self.numbers.fit.map(|count| count + 1);
         } else if !has_point_before(4) && short::double(place.bytes, span, true).is_some() && text.contains(&b'.') {
             self.numbers.fit[Mark::Point as usize] += 1;
@@ -181,6 +190,11 @@ impl Tally {
             _ => {}
         }
         Kind::Text
+    }
+
+    /// A value, if all could be a spreadsheet's numbers for days.
+    pub fn serial_day(&self) -> Option<&Example> {
+        self.serials.1.as_ref().filter(|_| self.serials.0 == self.values)
     }
 
     pub fn has_iso_dates(&self) -> bool {

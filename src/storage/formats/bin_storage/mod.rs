@@ -204,14 +204,12 @@ fn write_rows(rows: &Rows, row_type: &Type, out: &mut Vec<u8>) -> Result<()> {
         }
         datum::write_fixed(number::TUPLE, (columns.len() as u32).to_be_bytes(), out);
         for (index, field) in printer.members().iter().enumerate() {
-            match field.cells {
+            match &field.cells {
                 _ if field.is_null(row) => out.push(number::NULL),
                 Cells::Int(numbers) => datum::write_fixed(number::INT, numbers[row].to_be_bytes(), out),
                 Cells::Long(numbers) => datum::write_fixed(number::LONG, numbers[row].to_be_bytes(), out),
                 Cells::Double(numbers) => datum::write_fixed(number::DOUBLE, numbers[row].to_be_bytes(), out),
-                Cells::Text(views, _) => {
-                    datum::write_text(views[row] as u32 as usize, out, |out| field.print(row, out))
-                }
+                Cells::Text(views) => datum::write_text(views.length(row), out, |out| field.print(row, out)),
                 _ => datum::write(&value_at(&columns[index], row_type.member(index), row), out),
             }
         }

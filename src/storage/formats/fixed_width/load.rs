@@ -7,12 +7,12 @@ use anyhow::{Result, ensure};
 
 use super::{in_utc, parse_columns};
 use crate::column::cast::Failures;
-use crate::column::parse::{Parser, Span};
+use crate::column::parse::lanes::Lanes;
+use crate::column::parse::{Bits, Class, Parser, Span};
 use crate::column::{Column, Tasks};
 use crate::runtime::Context;
 use crate::storage::formats::Arguments;
-use crate::storage::text::lanes::Lanes;
-use crate::storage::text::{self, Bits, Chunk, Class, Grid, Records, TextFormat};
+use crate::storage::text::{self, Chunk, Grid, Records, TextFormat};
 use crate::storage::{Loader, Location, Scan};
 use crate::syntax::parse_schema;
 use crate::types::{Field, Schema, Type};

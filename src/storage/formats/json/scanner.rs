@@ -1,8 +1,7 @@
 //! Finds where JSON values begin and end, without reading them.
 
-use crate::column::parse::Span;
-use crate::storage::text::lanes::Lanes;
-use crate::storage::text::{Bits, Class};
+use crate::column::parse::lanes::Lanes;
+use crate::column::parse::{Bits, Class, Span};
 
 /// Where the bytes that may end a value lie in a text.
 pub struct Stops {

@@ -94,7 +94,7 @@ impl Portable {
 impl Lanes for Portable {
     #[inline(always)]
     fn load(bytes: &[u8], at: usize) -> Self {
-        Self(crate::column::parse::load(bytes, at))
+        Self(super::load(bytes, at))
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::lanes::{self, Lanes, Pass};
-use crate::column::parse::load;
+use super::load;
 
 /// A kind of byte.
 pub trait Class {
@@ -20,6 +20,12 @@ impl Bits {
     /// Of `bytes[..end]` and a little of the padding after it. All later bits are set.
     pub fn of<C: Class>(bytes: &[u8], end: usize) -> Self {
         lanes::run(Classify::<C>(&bytes[..end + 64], PhantomData))
+    }
+
+    /// Whether places up to `end` have bits. A loader may put text of its own further on.
+    #[inline(always)]
+    pub fn covers(&self, end: usize) -> bool {
+        end / 8 + 16 <= self.0.len()
     }
 
     /// The bits from `at` on, with that one lowest.
