@@ -7,7 +7,7 @@ mod bits;
 pub mod lanes;
 mod nested;
 mod number;
-pub mod short;
+mod short;
 mod text;
 
 use std::sync::Arc;
@@ -19,13 +19,13 @@ use arrow_array::{Array, ArrowPrimitiveType, BinaryViewArray, BooleanArray, Prim
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
 use super::cast::Failures;
-use super::{Column, value_at};
+use super::{Column, value_at, vectorized};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value, boxed};
 pub use bits::{Bits, Class};
 pub use nested::{drop_repeated_keys, trace_to_lists};
 pub use number::*;
-pub use short::load;
+pub use short::{Short, load};
 pub use text::{BlockBuilder, NotUtf8, PAD, Span, Text};
 
 /// Reads plain (not boxed) text as any type, as a loader does. Bad text becomes null.
@@ -84,10 +84,10 @@ impl<'a> Parser<'a> {
     pub fn column(self, spans: &[Span], ty: &Type, failures: &mut Failures) -> Result<Column> {
         let bytes = self.text.bytes();
         Ok(match ty {
-            Type::Int => self.numbers::<Int32Type>(spans, failures, short::int, parse_int),
-            Type::Long => self.numbers::<Int64Type>(spans, failures, short::integer, parse_long),
-            Type::Float => self.numbers::<Float32Type>(spans, failures, short::float, parse_float),
-            Type::Double => self.numbers::<Float64Type>(spans, failures, short::double, parse_double),
+            Type::Int => self.numbers::<Int32Type>(spans, failures, parse_int),
+            Type::Long => self.numbers::<Int64Type>(spans, failures, parse_long),
+            Type::Float => self.numbers::<Float32Type>(spans, failures, parse_float),
+            Type::Double => self.numbers::<Float64Type>(spans, failures, parse_double),
             Type::DateTime => {
                 let time = |span| Some(DateTime::parse_iso(&bytes[Span::range(span)], self.context.zone)?.packed());
                 let (values, nulls) = convert(spans, failures, |span| time(span.nonempty()?), |_| None);
@@ -104,15 +104,36 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// `quick` reads the usual spellings, and is told whether any value needs more than one word.
-    fn numbers<T: ArrowPrimitiveType>(
+    fn numbers<T: ArrowPrimitiveType<Native: Short>>(
         self,
         spans: &[Span],
         failures: &mut Failures,
-        quick: impl Fn(&[u8], Span, bool) -> Option<T::Native>,
         thorough: fn(&[u8]) -> Option<T::Native>,
     ) -> Column {
-        let (values, nulls) = lanes::run(Numbers { bytes: self.text.bytes(), spans, failures, quick, thorough });
+        let bytes = self.text.bytes();
+        let thorough = |span: Span| thorough(&bytes[span.range()]);
+        let (values, nulls) = vectorized(
+            #[inline(always)]
+            || {
+                if spans.iter().fold(0, |longest, span| longest.max(span.end - span.start)) as usize > short::WORD {
+                    convert(
+                        spans,
+                        failures,
+                        #[inline(always)]
+                        |span| Short::read(bytes, span, true),
+                        thorough,
+                    )
+                } else {
+                    convert(
+                        spans,
+                        failures,
+                        #[inline(always)]
+                        |span| Short::read(bytes, span, false),
+                        thorough,
+                    )
+                }
+            },
+        );
         Arc::new(PrimitiveArray::<T>::new(values.into(), nulls))
     }
 
@@ -129,46 +150,6 @@ impl<'a> Parser<'a> {
             cells.append_option((!value.is_null()).then_some(&cell));
         }
         Arc::new(cells.finish())
-    }
-}
-
-/// A pass only so that it is compiled for the processor's newer instructions too.
-struct Numbers<'a, Q, T> {
-    bytes: &'a [u8],
-    spans: &'a [Span],
-    failures: &'a mut Failures,
-    quick: Q,
-    thorough: fn(&[u8]) -> Option<T>,
-}
-
-impl<Q: Fn(&[u8], Span, bool) -> Option<T>, T: Default> lanes::Pass for Numbers<'_, Q, T> {
-    type Output = (Vec<T>, Option<NullBuffer>);
-
-    #[inline(always)]
-    fn run<L: lanes::Lanes>(self) -> Self::Output {
-        let Self { bytes, spans, failures, quick, thorough } = self;
-        let thorough = |span: Span| thorough(&bytes[span.range()]);
-        let mut longest = 0;
-        for span in spans {
-            longest = longest.max(span.end - span.start);
-        }
-        if longest as usize > short::WORD {
-            convert(
-                spans,
-                failures,
-                #[inline(always)]
-                |span| quick(bytes, span, true),
-                thorough,
-            )
-        } else {
-            convert(
-                spans,
-                failures,
-                #[inline(always)]
-                |span| quick(bytes, span, false),
-                thorough,
-            )
-        }
     }
 }
 

@@ -185,7 +185,8 @@ impl<'a> Cursor<'a> {
             let key = self.since(start).nonempty()?;
             let start = self.at;
             let ending = self.balanced(b']')?;
-            parts.extend([key, self.since(start)]);
+            parts.push(key);
+            parts.push(self.since(start));
             if ending == b']' {
                 drop_repeated_keys(self.bytes, parts, first);
                 return Some(());

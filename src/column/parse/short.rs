@@ -1,6 +1,6 @@
 //! Numbers of up to 16 plain characters, read a word at a time with no branch on their length.
 //!
-//! Each function gives `None` for any other spelling, which [`super::number`] then reads.
+//! Any other spelling gives `None`, and is left to the thorough readers.
 
 use super::Span;
 
@@ -8,32 +8,45 @@ pub const WORD: usize = 8;
 
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
-#[inline(always)]
-pub fn integer(bytes: &[u8], span: Span, wide: bool) -> Option<i64> {
-    let (negative, span) = sign(bytes, span);
-    let digits = if wide { two_words::integer(bytes, span) } else { one_word::integer(bytes, span) }? as i64;
-    Some(if negative { -digits } else { digits })
+pub trait Short: Sized {
+    /// Without `wide`, it reads only what fits one [`WORD`], which is quicker.
+    fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self>;
 }
 
-#[inline(always)]
-pub fn int(bytes: &[u8], span: Span, wide: bool) -> Option<i32> {
-    integer(bytes, span, wide)?.try_into().ok()
+impl Short for i64 {
+    #[inline(always)]
+    fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self> {
+        let (negative, span) = sign(bytes, span);
+        let digits = if wide { two_words::integer(bytes, span) } else { one_word::integer(bytes, span) }? as i64;
+        Some(if negative { -digits } else { digits })
+    }
 }
 
-/// Both the digits and the power of ten are exact doubles, so their quotient is rounded right.
-#[inline(always)]
-pub fn double(bytes: &[u8], span: Span, wide: bool) -> Option<f64> {
-    let (negative, digits, scale) = decimal(bytes, span, wide)?;
-    let magnitude = digits as i64 as f64 / POWERS_OF_TEN[scale % 16];
-    Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+impl Short for i32 {
+    #[inline(always)]
+    fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self> {
+        i64::read(bytes, span, wide)?.try_into().ok()
+    }
 }
 
-#[inline(always)]
-pub fn float(bytes: &[u8], span: Span, wide: bool) -> Option<f32> {
-    let (negative, digits, scale) = decimal(bytes, span, wide)?;
-    let magnitude = digits as i32 as f32 / POWERS_OF_TEN[scale % 16] as f32;
-    (digits <= 1 << f32::MANTISSA_DIGITS && scale <= 10)
-        .then(|| f32::from_bits(magnitude.to_bits() | u32::from(negative) << 31))
+/// Both the digits and the power of ten are exact, so their quotient is rounded right.
+impl Short for f64 {
+    #[inline(always)]
+    fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self> {
+        let (negative, digits, scale) = decimal(bytes, span, wide)?;
+        let magnitude = digits as i64 as f64 / POWERS_OF_TEN[scale % 16];
+        Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+    }
+}
+
+impl Short for f32 {
+    #[inline(always)]
+    fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self> {
+        let (negative, digits, scale) = decimal(bytes, span, wide)?;
+        let magnitude = digits as i32 as f32 / POWERS_OF_TEN[scale % 16] as f32;
+        (digits <= 1 << f32::MANTISSA_DIGITS && scale <= 10)
+            .then(|| f32::from_bits(magnitude.to_bits() | u32::from(negative) << 31))
+    }
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! From typed columns to Pig's text.
 
+mod lines;
 mod number;
 
 use std::ops::Range;
@@ -15,6 +16,7 @@ use super::parse::{BlockBuilder, Parser};
 use super::{Column, Rows, is_unused};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value, boxed};
+pub use lines::print_lines;
 pub use number::*;
 
 /// Appends one value as DUMP, STORE and `(chararray)` print it. Null prints as nothing.
@@ -229,17 +231,22 @@ impl<'a> Views<'a> {
         self.views[row] as u32 as usize
     }
 
-    /// It takes no branch on whether the value lies in its view, which is hard to predict.
     #[inline(always)]
     pub fn append(&self, row: usize, out: &mut Vec<u8>) {
-        let (view, length) = (self.views[row], self.length(row));
-        let elsewhere = ((view >> 64) as u32 as usize + 1, (view >> 96) as usize);
-        let (home, start) = std::hint::select_unpredictable(length <= 12, (0, 16 * row + 4), elsewhere);
-        let bytes = &self.homes[home][start..];
+        let (bytes, length) = (self.from(row), self.length(row));
         match bytes.first_chunk::<32>() {
             Some(chunk) if length <= 32 => append_short(*chunk, length, out),
             _ => out.extend_from_slice(&bytes[..length]),
         }
+    }
+
+    /// The value and whatever follows it, with no branch on whether it lies in its view, which is hard to predict.
+    #[inline(always)]
+    fn from(&self, row: usize) -> &'a [u8] {
+        let view = self.views[row];
+        let elsewhere = ((view >> 64) as u32 as usize + 1, (view >> 96) as usize);
+        let (home, start) = std::hint::select_unpredictable(self.length(row) <= 12, (0, 16 * row + 4), elsewhere);
+        &self.homes[home][start..]
     }
 }
 

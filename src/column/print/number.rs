@@ -11,33 +11,58 @@ const EIGHT_DIGITS: u64 = 100_000_000;
 /// Where Java writes a floating number without an exponent.
 const PLAIN: std::ops::Range<f64> = 1e-3..1e7;
 
+/// Up to 16 characters, with the first lowest, and how many they are.
+pub type Characters = (u128, usize);
+
 #[inline(always)]
 pub fn print_long(number: i64, out: &mut Vec<u8>) {
-    append_short(*b"-", usize::from(number < 0), out);
-    match number.unsigned_abs() {
-        small @ ..EIGHT_DIGITS => print_small(small, out),
-        large if large < EIGHT_DIGITS * EIGHT_DIGITS => {
-            print_small(large / EIGHT_DIGITS, out);
-            out.extend_from_slice(&(digits(large % EIGHT_DIGITS) | ZEROS).to_le_bytes());
-        }
-        huge => out.extend_from_slice(itoa::Buffer::new().format(huge).as_bytes()),
+    match short_long(number) {
+        Some((text, length)) => append_short(text.to_le_bytes(), length, out),
+        None => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
     }
 }
 
 /// Appends a double as Java prints it.
 #[inline(always)]
 pub fn print_double(number: f64, out: &mut Vec<u8>) {
-    // No two decimals of 15 digits are one double, so if these read back they are the shortest that do.
-    let magnitude = number.abs();
-    let scaled = (magnitude * 1e8 + 0.5) as i64;
-    if !(PLAIN.contains(&magnitude) && scaled as f64 / 1e8 == magnitude) {
-        return print_shortest(number, zmij::Buffer::new().format(magnitude), out);
+    match short_double(number) {
+        Some((text, length)) => append_short(text.to_le_bytes(), length, out),
+        None => print_shortest(number, zmij::Buffer::new().format(number.abs()), out),
     }
-    append_short(*b"-", usize::from(number < 0.0), out);
-    print_small(scaled as u64 / EIGHT_DIGITS, out);
-    out.push(b'.');
-    let decimals = digits(scaled as u64 % EIGHT_DIGITS);
-    append_short((decimals | ZEROS).to_le_bytes(), 8 - (decimals | 1).leading_zeros() as usize / 8, out);
+}
+
+#[inline(always)]
+pub(super) fn short_long(number: i64) -> Option<Characters> {
+    let text = match number.unsigned_abs() {
+        small @ ..EIGHT_DIGITS => without_leading_zeros(small),
+        large if large < EIGHT_DIGITS * EIGHT_DIGITS => {
+            let (high, length) = without_leading_zeros(large / EIGHT_DIGITS);
+            (high | u128::from(digits(large % EIGHT_DIGITS) | ZEROS) << (8 * length), length + 8)
+        }
+        _ => return None,
+    };
+    signed(text, number < 0)
+}
+
+/// A double with few decimals. No two decimals of 15 digits are one double, so any that read back are the shortest.
+#[inline(always)]
+pub(super) fn short_double(number: f64) -> Option<Characters> {
+    let magnitude = number.abs();
+    // Adding 2 to the 52nd rounds to a whole number, and leaves that in the low bits.
+    let (rounded, shift) = (magnitude * 1e8 + (1u64 << 52) as f64, (1u64 << 52) as f64);
+    if !((PLAIN.contains(&magnitude) | (magnitude == 0.0)) & ((rounded - shift) / 1e8 == magnitude)) {
+        return None;
+    }
+    let scaled = rounded.to_bits() - shift.to_bits();
+    let ((whole, length), decimals) = (without_leading_zeros(scaled / EIGHT_DIGITS), digits(scaled % EIGHT_DIGITS));
+    let after = (u128::from(decimals | ZEROS) << 8 | u128::from(b'.')) << (8 * length);
+    signed((whole | after, length + 9 - (decimals | 1).leading_zeros() as usize / 8), number.is_sign_negative())
+}
+
+#[inline(always)]
+fn signed((text, length): Characters, is_negative: bool) -> Option<Characters> {
+    let length = length + usize::from(is_negative);
+    (length <= 16).then_some((std::hint::select_unpredictable(is_negative, text << 8 | u128::from(b'-'), text), length))
 }
 
 pub fn print_float(number: f32, out: &mut Vec<u8>) {
@@ -102,10 +127,10 @@ fn place_point(digits: &[u8], exponent: i64, out: &mut Vec<u8>) {
 
 /// Up to eight digits, with no branch on how many.
 #[inline(always)]
-fn print_small(number: u64, out: &mut Vec<u8>) {
+fn without_leading_zeros(number: u64) -> Characters {
     let digits = digits(number);
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    append_short(((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros, out);
+    (((digits | ZEROS) >> (8 * zeros)).into(), 8 - zeros)
 }
 
 /// Eight digits, one to a byte, with the first in the lowest. Each step divides all lanes at once.

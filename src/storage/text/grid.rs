@@ -9,6 +9,9 @@ use crate::column::cast::Failures;
 use crate::column::parse::Span;
 use crate::column::parse::lanes::{self, Lanes, Pass};
 
+/// How many times 64 bytes are searched at one go.
+const STRETCH: usize = 64;
+
 pub struct Grid {
     /// Field `i` of the chunk starts at `bounds[i]`, and its delimiter or line end lies just before `bounds[i + 1]`.
     bounds: Vec<u32>,
@@ -119,7 +122,12 @@ impl Records for Grid {
     fn spans(&self, bytes: &[u8], field: usize, rows: &[u32]) -> Vec<Span> {
         let mut spans: Vec<Span> = match self.rows {
             Rows::Even(width) if field < width => {
-                rows.iter().map(|row| self.raw(*row as usize * width + field)).collect()
+                let bounds = &self.bounds[field..];
+                let span = move |row: &u32| {
+                    let ends = &bounds[*row as usize * width..][..2];
+                    Span { start: ends[0], end: ends[1] - 1 }
+                };
+                rows.iter().map(span).collect()
             }
             _ => rows.iter().map(|row| self.raw_in_row(*row as usize, field)).collect(),
         };
@@ -210,25 +218,48 @@ impl<const QUOTED: bool> Pass for Index<'_, QUOTED> {
         bounds.push(self.range.start as u32);
         let (mut lines, mut beyond_ascii, mut returns) = (0, 0, 0);
         let (mut quotes, mut irregular) = (Quotes::new(self.range.start), Vec::new());
-        for at in self.range.clone().step_by(64) {
-            let lanes = L::load(self.bytes, at);
-            let mut marks = Marks::find(lanes, self.bytes, at, self.range.end, self.delimiter);
-            if QUOTED {
-                let mut flagged = quotes.hide_quoted(lanes, self.bytes, at, &mut marks, self.quoting);
-                while flagged != 0 {
-                    let ends_before = marks.field_ends & !flagged & (flagged - 1);
-                    irregular.push(bounds.len() - 1 + ends_before.count_ones() as usize);
-                    // On to the next field.
-                    let later_ends = marks.field_ends ^ ends_before;
-                    flagged &= later_ends | later_ends.wrapping_neg();
+        // Where a place is stored depends on the masks before it. Finding a stretch of masks first keeps
+        // the loads of the text from waiting for that.
+        let (mut ends, mut flags) = ([0; STRETCH], [0; STRETCH]);
+        for start in self.range.clone().step_by(64 * STRETCH) {
+            let count = STRETCH.min((self.range.end - start).div_ceil(64));
+            let mut flagged_blocks = 0u64;
+            for block in 0..count {
+                let at = start + 64 * block;
+                let lanes = L::load(self.bytes, at);
+                let mut marks = Marks::find(lanes, self.bytes, at, self.range.end, self.delimiter);
+                if QUOTED {
+                    flags[block] = quotes.hide_quoted(lanes, self.bytes, at, &mut marks, self.quoting);
+                    flagged_blocks |= u64::from(flags[block] != 0) << block;
                 }
+                ends[block] = marks.field_ends;
+                lines += marks.line_ends.count_ones() as usize;
+                beyond_ascii |= lanes.at_least(0x80);
+                returns |= marks.returns;
             }
-            L::push_places(marks.field_ends, at as u32 + 1, &mut bounds);
-            lines += marks.line_ends.count_ones() as usize;
-            beyond_ascii |= lanes.at_least(0x80);
-            returns |= marks.returns;
+            let mut firsts = [0; STRETCH];
+            for block in 0..count {
+                firsts[block] = if QUOTED { bounds.len() - 1 } else { 0 };
+                L::push_places(ends[block], (start + 64 * block + 1) as u32, &mut bounds);
+            }
+            while flagged_blocks != 0 {
+                let block = flagged_blocks.trailing_zeros() as usize;
+                list_flagged(flags[block], ends[block], firsts[block], &mut irregular);
+                flagged_blocks &= flagged_blocks - 1;
+            }
         }
         irregular.dedup();
         Found { bounds, lines, is_ascii: beyond_ascii == 0, has_returns: returns != 0, quotes, irregular }
+    }
+}
+
+/// Appends the number of each field that has a flag, counting from `first`.
+#[inline(always)]
+fn list_flagged(mut flags: u64, ends: u64, first: usize, fields: &mut Vec<usize>) {
+    while flags != 0 {
+        let ends_before = ends & !flags & (flags - 1);
+        fields.push(first + ends_before.count_ones() as usize);
+        let later_ends = ends ^ ends_before;
+        flags &= later_ends | later_ends.wrapping_neg();
     }
 }

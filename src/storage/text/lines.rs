@@ -1,7 +1,7 @@
 //! Prints rows as lines of delimited text.
 
 use super::Delimiter;
-use crate::column::print::{Cells, Printer};
+use crate::column::print::{Cells, Printer, print_lines};
 
 /// A batch of rows, made ready for printing.
 pub struct Lines<'a> {
@@ -12,20 +12,12 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// Appends a line for each of the rows, with nothing quoted. Gives the number of fields.
     pub fn print(&self, rows: impl Iterator<Item = usize>, out: &mut Vec<u8>) -> usize {
-        let (Some((last, others)), delimiter) = (self.rows.members().split_last(), self.delimiter) else {
+        let (columns @ [_, ..], [delimiter]) = (self.rows.members(), self.delimiter.as_bytes()) else {
             return self.print_with(rows, b"\n", out, |_, printer, at, out| printer.print(at, out));
         };
-        let mut fields = 0;
-        for row in rows {
-            for member in others {
-                member.print(row, out);
-                delimiter.print(out);
-            }
-            last.print(row, out);
-            out.push(b'\n');
-            fields += others.len() + 1;
-        }
-        fields
+        let rows: Vec<u32> = rows.map(|row| row as u32).collect();
+        print_lines(columns, &rows, *delimiter, out);
+        rows.len() * columns.len()
     }
 
     /// The same, with `print` writing each field from its position, its column and its place in that.

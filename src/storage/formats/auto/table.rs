@@ -12,7 +12,7 @@ use super::spelling::{self, Mark, Number};
 use super::tally::{Kind, plain_long};
 use crate::column::Column;
 use crate::column::cast::{Failures, cast};
-use crate::column::parse::{Parser, Span, convert, parse_boolean, short};
+use crate::column::parse::{Parser, Short, Span, convert, parse_boolean};
 use crate::storage::formats::csv::starts_formula;
 use crate::storage::text::{self, Chunk, Grid, Malformed, Quoting, Records, TextFormat};
 use crate::types::Type;
@@ -150,7 +150,7 @@ impl Records for TableRecords<'_> {
             }
             Kind::Double(mark) => {
                 let is_plain = |span: Span| mark == Mark::Point && !spelling::has_leading_zero(&bytes[span.range()]);
-                let quick = |span| short::double(bytes, span, true).filter(|_| is_plain(span));
+                let quick = |span| f64::read(bytes, span, true).filter(|_| is_plain(span));
                 numbers::<Float64Type>(spans, &mut unread, quick, |span| number(span, mark)?.value())
             }
             Kind::DateTime(order) => {

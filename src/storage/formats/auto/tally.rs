@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::spelling::{self, Mark, Number, Order};
 use super::{Example, Options};
-use crate::column::parse::{Span, parse_boolean, short};
+use crate::column::parse::{Short, Span, parse_boolean};
 use crate::storage::InputFile;
 use crate::types::{DateTime, Type, Zone};
 
@@ -80,7 +80,7 @@ pub struct Place<'a> {
 #[inline(always)]
 pub fn plain_long(bytes: &[u8], span: Span) -> Option<i64> {
     let is_code = spelling::has_leading_zero(&bytes[span.range()]) | (span.len() > spelling::MAX_DIGITS);
-    short::integer(bytes, span, true).filter(|_| !is_code)
+    i64::read(bytes, span, true).filter(|_| !is_code)
 }
 
 impl Tally {
@@ -97,7 +97,7 @@ impl Tally {
                 self.serials.1.get_or_insert_with(|| Example::new(place, span));
             }
             self.numbers.fit = self.numbers.fit.map(|count| count + 1);
-        } else if !has_point_before(4) && short::double(place.bytes, span, true).is_some() && text.contains(&b'.') {
+        } else if !has_point_before(4) && f64::read(place.bytes, span, true).is_some() && text.contains(&b'.') {
             self.numbers.fit[Mark::Point as usize] += 1;
             self.has_decimals[Mark::Point as usize] = true;
         } else if spelling::is_iso(text) && DateTime::parse_iso(text, place.zone).is_some() {

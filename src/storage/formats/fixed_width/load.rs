@@ -9,7 +9,7 @@ use super::{in_utc, parse_columns};
 use crate::column::cast::Failures;
 use crate::column::parse::lanes::Lanes;
 use crate::column::parse::{Bits, Class, Parser, Span};
-use crate::column::{Column, Tasks};
+use crate::column::{Column, Tasks, vectorized};
 use crate::runtime::Context;
 use crate::storage::formats::Arguments;
 use crate::storage::text::{self, Chunk, Grid, Records, TextFormat};
@@ -88,6 +88,7 @@ impl Columns<'_> {
     #[inline(always)]
     fn trimmed(&self, bytes: &[u8], start: usize, end: usize) -> Span {
         if end - start > Bits::WINDOW {
+            std::hint::cold_path();
             let last = bytes[start..end].iter().rposition(|byte| *byte > b' ');
             return last.map_or(Span::NULL, |last| Span::new(self.ink.next(start), start + last + 1));
         }
@@ -118,6 +119,19 @@ impl Records for Columns<'_> {
             return self.trimmed(bytes, start, after_characters(bytes, start..line.end, column.len()));
         }
         self.trimmed(bytes, line.end.min(line.start + column.start), line.end.min(line.start + column.end))
+    }
+
+    fn spans(&self, bytes: &[u8], field: usize, rows: &[u32]) -> Vec<Span> {
+        let mut spans = vec![Span::NULL; rows.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (span, row) in spans.iter_mut().zip(rows) {
+                    *span = self.span(bytes, *row as usize, field);
+                }
+            },
+        );
+        spans
     }
 
     fn convert(

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use super::objects::{Matching, Objects};
 use super::scanner::{Stops, unescape};
 use crate::column::cast::Failures;
-use crate::column::parse::{BlockBuilder, Parser, Span, drop_repeated_keys, load, parse_double, short, trace_to_lists};
+use crate::column::parse::{BlockBuilder, Parser, Short, Span, drop_repeated_keys, load, parse_double, trace_to_lists};
 use crate::column::{Column, lists, nullable_tuples, offsets_from_lengths, tuples};
 use crate::storage::text::Malformed;
 use crate::types::{Schema, Type, Value, boxed};
@@ -51,7 +51,7 @@ impl Converter<'_> {
         let bare: Vec<Span> = bare.collect();
         if self.is_guessed() && *ty == Type::Long {
             // Pig would cut off the decimals.
-            let is_odd = |span: &&Span| !span.is_empty() && short::integer(bytes, **span, true).is_none();
+            let is_odd = |span: &&Span| !span.is_empty() && i64::read(bytes, **span, true).is_none();
             let has_decimals =
                 |span: &&Span| parse_double(&bytes[span.range()]).is_some_and(|number| number.fract() != 0.0);
             if let Some(span) = bare.iter().filter(is_odd).find(has_decimals) {
