@@ -15,3 +15,4 @@ mod prompt;
 mod random_scripts;
 mod scripts;
 mod support;
+mod storage;

@@ -133,15 +133,20 @@ fn without_leading_zeros(number: u64) -> Characters {
     (((digits | ZEROS) >> (8 * zeros)).into(), 8 - zeros)
 }
 
-/// Eight digits, one to a byte, with the first in the lowest. Each step divides all lanes at once.
+/// Eight digits, one to a byte, with the first in the lowest.
 #[inline(always)]
 fn digits(number: u64) -> u64 {
+    static FOURS: [u32; 10_000] = {
+        let (mut table, mut number) = ([0; 10_000], 0);
+        while number < 10_000 {
+            table[number as usize] =
+                number / 1000 | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+            number += 1;
+        }
+        table
+    };
     let number = number as u32;
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
-    let pairs = (fours - hundreds * 100) << 16 | hundreds;
-    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
-    (pairs - tens * 10) << 8 | tens
+    u64::from(FOURS[number as usize / 10_000]) | u64::from(FOURS[number as usize % 10_000]) << 32
 }
 
 #[cfg(test)]

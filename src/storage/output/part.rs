@@ -9,8 +9,10 @@ use crate::storage::codec::Codec;
 
 /// Less than this is gathered before it is packed or written.
 const SMALL: usize = 64 << 10;
-const GATHERED: usize = 256 << 10;
-const WRITE_BACK: u64 = 2 << 20;
+const GATHERED: usize = 120 << 10;
+
+/// So much is sent on to the disk at a time.
+const WRITE_BACK: u64 = 512 << 10;
 
 pub struct Part {
     path: PathBuf,

@@ -16,7 +16,7 @@ use crate::storage::input::{Source, TextEncoding};
 use crate::storage::{InputFile, Location, Scan};
 
 /// A chunk of this size, the places of its fields and its columns fit in a core's own cache together.
-const BLOCK: usize = 384 << 10;
+const BLOCK: usize = 512 << 10;
 
 /// Opening a file costs about as much as scanning this many bytes.
 const FILE_COST: u64 = 4096;

@@ -86,6 +86,18 @@ struct Columns<'a> {
 
 impl Columns<'_> {
     #[inline(always)]
+    fn cut_ascii(&self, bytes: &[u8], column: Range<usize>, rows: &[u32], spans: &mut [Span]) {
+        for (span, row) in spans.iter_mut().zip(rows) {
+            *span = self.cut_bytes(bytes, self.lines[*row as usize].range(), &column);
+        }
+    }
+
+    #[inline(always)]
+    fn cut_bytes(&self, bytes: &[u8], line: Range<usize>, column: &Range<usize>) -> Span {
+        self.trimmed(bytes, line.end.min(line.start + column.start), line.end.min(line.start + column.end))
+    }
+
+    #[inline(always)]
     fn trimmed(&self, bytes: &[u8], start: usize, end: usize) -> Span {
         if end - start > Bits::WINDOW {
             std::hint::cold_path();
@@ -118,18 +130,17 @@ impl Records for Columns<'_> {
             let start = after_characters(bytes, line.clone(), column.start);
             return self.trimmed(bytes, start, after_characters(bytes, start..line.end, column.len()));
         }
-        self.trimmed(bytes, line.end.min(line.start + column.start), line.end.min(line.start + column.end))
+        self.cut_bytes(bytes, line, column)
     }
 
     fn spans(&self, bytes: &[u8], field: usize, rows: &[u32]) -> Vec<Span> {
+        let (Some(column), []) = (self.columns.get(field).cloned(), self.is_wide.as_slice()) else {
+            return rows.iter().map(|row| self.span(bytes, *row as usize, field)).collect();
+        };
         let mut spans = vec![Span::NULL; rows.len()];
         vectorized(
             #[inline(always)]
-            || {
-                for (span, row) in spans.iter_mut().zip(rows) {
-                    *span = self.span(bytes, *row as usize, field);
-                }
-            },
+            || self.cut_ascii(bytes, column, rows, &mut spans),
         );
         spans
     }
