@@ -233,11 +233,7 @@ impl<'a> Views<'a> {
 
     #[inline(always)]
     pub fn append(&self, row: usize, out: &mut Vec<u8>) {
-        let (bytes, length) = (self.from(row), self.length(row));
-        match bytes.first_chunk::<32>() {
-            Some(chunk) if length <= 32 => append_short(*chunk, length, out),
-            _ => out.extend_from_slice(&bytes[..length]),
-        }
+        append_start(self.from(row), self.length(row), out);
     }
 
     /// The value and whatever follows it, with no branch on whether it lies in its view, which is hard to predict.
@@ -247,6 +243,23 @@ impl<'a> Views<'a> {
         let elsewhere = ((view >> 64) as u32 as usize + 1, (view >> 96) as usize);
         let (home, start) = std::hint::select_unpredictable(self.length(row) <= 12, (0, 16 * row + 4), elsewhere);
         &self.homes[home][start..]
+    }
+}
+
+/// Appends the bytes that one view stands for. For many of a column, [`Views`] is quicker.
+#[inline(always)]
+pub fn append_view(view: &u128, buffers: &[Buffer], out: &mut Vec<u8>) {
+    match *view as u32 as usize {
+        length @ ..=12 => append_short((view >> 32).to_le_bytes(), length, out),
+        length => append_start(&buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..], length, out),
+    }
+}
+
+#[inline(always)]
+fn append_start(bytes: &[u8], length: usize, out: &mut Vec<u8>) {
+    match bytes.first_chunk::<32>() {
+        Some(chunk) if length <= 32 => append_short(*chunk, length, out),
+        _ => out.extend_from_slice(&bytes[..length]),
     }
 }
 

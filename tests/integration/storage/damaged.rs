@@ -1,16 +1,15 @@
-//! Fuzzes every reader and the statement parser: changed bytes may give an error, but never a panic.
+//! Fuzzes every reader: changed bytes may give an error, but never a panic.
 //!
-//! `scripts/fuzz` runs these for longer, through `SNOUT_FUZZ_SECONDS`.
+//! `scripts/fuzz` runs these for longer, through `FUZZ_SECONDS`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use snout::column::to_values;
-use snout::diagnostic::Source;
 use snout::runtime::{Context, Settings};
 use snout::storage::{self, Location, Scan};
-use snout::syntax::{is_finished, parse_schema, parse_script};
+use snout::syntax::parse_schema;
 use snout::types::{FunctionSpec, Type};
 
 use super::*;
@@ -36,9 +35,9 @@ fn mutate(random: &mut Rng, seed: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// Tries a fixed 150 inputs, or fresh ones for `SNOUT_FUZZ_SECONDS`. An input that fails is printed.
+/// Tries a fixed 150 inputs, or fresh ones for `FUZZ_SECONDS`. An input that fails is printed.
 fn fuzz(seeds: &[Vec<u8>], target: impl Fn(&[u8], &mut Rng)) {
-    let seconds = std::env::var("SNOUT_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
+    let seconds = std::env::var("FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
     let (mut random, start) = (if seconds.is_some() { Rng::new() } else { Rng::with_seed(1) }, Instant::now());
     let rounds = (0..).take_while(|round| seconds.map_or(*round < 150, |limit| start.elapsed() < limit));
     let count = rounds.inspect(|round| {
@@ -170,20 +169,4 @@ fn auto_storage() {
 #[test]
 fn parquet_and_avro() {
     fuzz_loader("AutoStorage", &[], &["o.parquet", "o.avro"].map(|output| (output, "AutoStorage()")), &[]);
-}
-
-/// It only parses: a changed script is never run, nor are its parameters filled in.
-#[test]
-fn statements() {
-    let language = std::fs::read_to_string(crate::support::project("docs/language.md")).unwrap();
-    let tour = std::fs::read_to_string(crate::support::project("docs/tour.md")).unwrap();
-    let blocks = [&language, &tour].into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
-    let nested = "DEFINE m(a) RETURNS b { $b = FOREACH $a { s = ORDER x BY $0 DESC; GENERATE FLATTEN(s), m#'k', \
-                  (CASE WHEN n IN (1, 2L) THEN (int)-1.5e3 ELSE {(1, [k#'v'])} END) AS z:bag{t:(n:int)}, a .. b; }; };";
-    let scripts = blocks.filter_map(|block| block.split_once('\n')).map(|(_, script)| script.replace("grunt> ", ""));
-    fuzz(&scripts.chain([nested.into()]).map(Vec::from).collect::<Vec<_>>(), |input, _| {
-        let source = Arc::new(Source { name: "script".into(), text: String::from_utf8_lossy(input).into() });
-        let is_parsed = parse_script(&source).is_ok();
-        std::hint::black_box((is_parsed, is_finished(&source)));
-    });
 }

@@ -23,16 +23,16 @@ fn formats() -> String {
     text
 }
 
-/// `SNOUT_BLESS=1` rewrites the list.
+/// `UPDATE_DOCS=1` rewrites the list.
 #[test]
 fn the_manual_lists_every_format() {
     let path = project("docs/storage.md");
     let manual = std::fs::read_to_string(&path).unwrap();
     let expected = manual.split(HEADING).next().unwrap().to_owned() + &formats();
-    if std::env::var_os("SNOUT_BLESS").is_some() {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &expected).unwrap();
     } else {
-        assert!(manual == expected, "docs/storage.md is out of date; run this test with SNOUT_BLESS=1");
+        assert!(manual == expected, "docs/storage.md is out of date; run this test with UPDATE_DOCS=1");
     }
 }
 

@@ -54,6 +54,12 @@ fn rows(random: &mut Rng, kind: Text) -> String {
 
 fn check(output: &str, storer: &str, loader: &str, kind: Text, is_nested: bool) {
     let schema = if is_nested { format!("{FLAT}, {NESTED}") } else { FLAT.into() };
+    // AutoStorage finds no bytearrays in text.
+    let schema = if output.contains("sv") || output.contains("json") {
+        schema.replace("bytearray", "chararray")
+    } else {
+        schema
+    };
     for (seed, block) in [(1, "1MB"), (2, "700"), (3, "13")] {
         let scratch = Scratch::new();
         scratch.write("in.json", rows(&mut Rng::with_seed(seed), kind));

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::storage::sample;
 use anyhow::{Context as _, Result, bail, ensure};
 use arrow_array::builder::BinaryViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, ListArray, MapArray, RecordBatch, StructArray, new_null_array};
+use arrow_array::{DictionaryArray, Int32Array, StringArray};
+use arrow_avro::schema::AVRO_ENUM_SYMBOLS_METADATA_KEY;
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType, Field as FileField, Fields, SchemaRef, TimeUnit};
 
@@ -92,6 +95,9 @@ fn array(column: &Column, ty: &Type, field: &FileField, context: &Context) -> Re
             };
             Arc::new(ListArray::try_new(item.clone(), lists.offsets, items, nulls)?)
         }
+        (DataType::Dictionary(..), _) => {
+            symbols(&cast(column, ty, &Type::Chararray, context, &mut Failures::default())?, field)?
+        }
         (DataType::Union(..), _) => bail!("it is a union of several types, which cannot be written"),
         _ if *ty != Type::Bytearray && own.is_nested() => bail!("it is of type {ty}, and not {}", type_of(field)),
         _ => {
@@ -125,6 +131,19 @@ fn simple(column: &Column, ty: &Type, own: &DataType, context: &Context) -> Resu
         (Type::Bytearray, _) => strictly(&plain_bytes(column), own)?,
         _ => strictly(column, own)?,
     })
+}
+
+/// The values of an Avro enum, by their places in its list.
+fn symbols(texts: &Column, field: &FileField) -> Result<ArrayRef> {
+    let known: Vec<String> =
+        serde_json::from_str(field.metadata().get(AVRO_ENUM_SYMBOLS_METADATA_KEY).map_or("[]", |list| list))?;
+    let place = |text: &str| {
+        let place = known.iter().position(|symbol| symbol == text).map(|place| place as i32);
+        place.with_context(|| format!("`{}` is not one of {}", sample(text.as_bytes()), known.join(", ")))
+    };
+    let places: Int32Array =
+        texts.as_string_view().iter().map(|text| text.map(place).transpose()).collect::<Result<_>>()?;
+    Ok(Arc::new(DictionaryArray::try_new(places, Arc::new(StringArray::from(known)))?))
 }
 
 /// A value of another type inside a bytearray becomes its text.

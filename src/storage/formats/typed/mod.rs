@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 use arrow_array::{RecordBatch, UInt32Array};
+use arrow_avro::errors::AvroError;
 use arrow_schema::ArrowError;
 
 use crate::column::cast::{Failures, cast};
@@ -162,7 +163,8 @@ fn guarded<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// A library's error, without the words that speak of its own workings.
 pub fn reworded(error: anyhow::Error) -> anyhow::Error {
-    let is_foreign = error.is::<ArrowError>() || error.to_string().to_lowercase().contains("arrow");
+    let is_foreign =
+        error.is::<ArrowError>() || error.is::<AvroError>() || error.to_string().to_lowercase().contains("arrow");
     if !is_foreign {
         return error;
     }
