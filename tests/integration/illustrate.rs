@@ -129,6 +129,14 @@ fn a_row_is_made_up_for_a_condition_on_an_aggregate() {
 }
 
 #[test]
+fn both_halves_of_a_pair_can_be_made_up() {
+    for condition in ["kind == 77 AND land == 'nowhere'", "e::user == 99999"] {
+        let sizes = sizes(&format!("j = JOIN e BY user, u BY user; f = FILTER j BY {condition};"));
+        assert_eq!(sizes["f"], (1, 1), "{condition}: {sizes:?}");
+    }
+}
+
+#[test]
 fn a_row_is_made_up_only_where_none_exists() {
     let sizes = sizes("f = FILTER e BY kind > 9 AND user == 6500; j = JOIN f BY user, u BY user;");
     assert_eq!((sizes["e"], sizes["u"], sizes["j"]), ((2, 1), (2, 0), (1, 1)), "{sizes:?}");

@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
+use super::conditions::{before_group, on_fields};
 use super::example::{Example, LARGEST_TABLE, Seed, Tables};
+use super::search::Wish;
 use crate::column::cast::cast_value;
 use crate::column::print::print_single;
 use crate::diagnostic::Cancelled;
 use crate::explore::members;
-use crate::plan::{Expr, ExprKind, ExprNode, Operator, build};
+use crate::plan::{Expr, ExprKind, ExprNode, Operator, Relation, build};
 use crate::types::{DateTime, Type, Value};
 
 impl Example<'_> {
@@ -35,6 +37,62 @@ impl Example<'_> {
             models = self.those_that_meet(load, candidates, &parts[..met])?;
         }
         self.seeds.extend(models.into_iter().next().map(|row| Seed { load, row: Value::Tuple(row), is_made_up: true }));
+        Ok(())
+    }
+
+    /// No real row of a join or group meets the wish, so each input is asked for what concerns it alone.
+    pub fn invent_side(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<()> {
+        let mut start = 0;
+        for (side, input) in node.inputs.iter().enumerate() {
+            let fields = start..start + input.schema.as_ref().map_or(0, |schema| schema.len());
+            let conditions: Vec<Expr> = match &node.operator {
+                Operator::Group(keys) if keys.len() == 1 => before_group(input, &keys[0].key, &wish.conditions)?,
+                Operator::Group(keys) => wish
+                    .conditions
+                    .iter()
+                    .filter_map(|condition| on_fields(condition, &(0..1), &|_| keys[side].key.clone()))
+                    .collect(),
+                _ => {
+                    let field = |index| build::member(&build::row(input), index - start);
+                    let parts = wish.conditions.iter().flat_map(build::conjuncts);
+                    parts.filter_map(|condition| on_fields(&condition, &fields, &field)).collect()
+                }
+            };
+            match &node.operator {
+                _ if conditions.is_empty() => {}
+                Operator::Join { keys, .. } => self.invent_half(node, keys, side, &wish.that(conditions), tables)?,
+                _ => drop(self.want(input, &wish.that(conditions), tables)?),
+            }
+            start = fields.end;
+        }
+        Ok(())
+    }
+
+    /// Makes up one side of a pair: with a key that joins already or, if the wish forbids that, with a new partner.
+    fn invent_half(
+        &mut self,
+        join: &Relation,
+        keys: &[Expr; 2],
+        side: usize,
+        wish: &Wish,
+        tables: &Tables,
+    ) -> Result<()> {
+        let (input, other) = (&join.inputs[side], &join.inputs[1 - side]);
+        let theirs = self.keys(&join.inputs[1], &keys[1], tables)?;
+        let shared = self.keys(&join.inputs[0], &keys[0], tables)?.into_iter().find(|key| theirs.contains(key));
+        let joins = wish.among(&keys[side], shared.as_slice())?;
+        let joining = wish.that([joins].into_iter().chain(wish.conditions.clone()));
+        let (place, before) = (self.place(input), self.seeds.len());
+        if !self.evaluate(&joining.applied(&self.given(place, &tables[place])))?.is_empty() {
+            return Ok(());
+        }
+        self.want(input, &joining, tables)?;
+        if self.seeds.len() == before {
+            self.want(input, wish, tables)?;
+            let tables = self.tables(&self.seeds)?;
+            let newest = self.keys(input, &keys[side], &tables)?.pop();
+            self.want_partner(other, &wish.that([wish.among(&keys[1 - side], newest.as_slice())?]), &tables)?;
+        }
         Ok(())
     }
 

@@ -57,13 +57,19 @@ pub fn steps(relation: &Relation, runner: Runner<'_>, quiet: Arc<Context>) -> Re
 }
 
 fn draw(step: &Step, screen: Screen) -> String {
-    let shown = &step.rows[..if step.rows.len() > MOST_ROWS { MOST_ROWS - 3 } else { step.rows.len() }];
+    let mut shown: Vec<&(Value, bool)> = step.rows.iter().collect();
+    if shown.len() > MOST_ROWS {
+        // A group of several is what the long table is there to show.
+        let is_gathered = |member: &Value| matches!(member, Value::Bag(tuples) if tuples.len() > 1);
+        shown.sort_by_key(|(row, _)| !members(row).iter().any(is_gathered));
+        shown.truncate(MOST_ROWS - 3);
+    }
     let mut grid =
         grid_of(&step.node, shown.iter().map(|(row, _)| members(row).iter().map(Cell::of).collect()).collect());
     let mut notes = Vec::new();
     if shown.iter().any(|(_, is_made_up)| *is_made_up) {
         grid.headings.insert(0, Heading::new("", ""));
-        for (cells, (_, is_made_up)) in grid.rows.iter_mut().zip(shown) {
+        for (cells, (_, is_made_up)) in grid.rows.iter_mut().zip(&shown) {
             cells.insert(0, Cell::text(if *is_made_up { "*" } else { "" }));
         }
         notes.push(match step.node.inputs.is_empty() {
@@ -72,7 +78,7 @@ fn draw(step: &Step, screen: Screen) -> String {
         });
     }
     match step.rows.len() - shown.len() {
-        0 if shown.is_empty() => notes.push("no row gets here".into()),
+        0 if shown.is_empty() => notes.push("no example row gets here".into()),
         0 => {}
         more => notes.push(format!("and {}", counted(more, "other row"))),
     }

@@ -4,10 +4,11 @@
 //! and there it becomes a scan that stops as soon as it has enough.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::conditions::{before_foreach, before_group, guarded, holds_at_least, not, on_fields};
+use super::conditions::{before_foreach, guarded, holds_at_least, not};
 use super::example::{Example, LARGEST_TABLE, POOL, Seed, Tables, take_out};
 use super::goals::{Goal, inner};
 use super::kernels;
@@ -15,26 +16,29 @@ use crate::explore::members;
 use crate::plan::{Expr, ExprKind, JoinKind, Node, Operator, Relation, build};
 use crate::types::{Type, Value};
 
+/// Real rows are sought for as long as it takes, but made-up ones are not worth a wait.
+const INVENTING_TIME: Duration = Duration::from_secs(2);
+
 /// What rows are wanted of a step, and what may be done to get them.
 #[derive(Clone)]
-struct Wish {
+pub struct Wish {
     /// All of these hold for the row.
-    conditions: Vec<Expr>,
+    pub conditions: Vec<Expr>,
     count: usize,
     /// The real data has been searched already, in vain.
     may_invent: bool,
 }
 
 impl Wish {
-    fn that(&self, conditions: impl IntoIterator<Item = Expr>) -> Self {
+    pub fn that(&self, conditions: impl IntoIterator<Item = Expr>) -> Self {
         Self { conditions: conditions.into_iter().collect(), ..self.clone() }
     }
 
-    fn among(&self, key: &Expr, values: &[Value]) -> Result<Expr> {
+    pub fn among(&self, key: &Expr, values: &[Value]) -> Result<Expr> {
         kernels::among(key, values, self.may_invent)
     }
 
-    fn applied(&self, relation: &Relation) -> Relation {
+    pub fn applied(&self, relation: &Relation) -> Relation {
         build::all_of(self.conditions.clone())
             .map_or_else(|| relation.clone(), |all| build::then(relation, Operator::Filter(all)))
     }
@@ -46,7 +50,8 @@ impl Example<'_> {
         self.try_other_draws()?;
         let mut tables = self.tables(&self.seeds)?;
         for may_invent in [false, true] {
-            for place in 0..self.nodes.len() {
+            let start = Instant::now();
+            for place in (0..self.nodes.len()).take_while(|_| !may_invent || start.elapsed() < INVENTING_TIME) {
                 for goal in self.goals(place) {
                     self.meet(place, goal, may_invent, &mut tables)?;
                 }
@@ -121,7 +126,7 @@ impl Example<'_> {
     }
 
     /// Adds rows from which the node makes rows that meet the wish. Says whether it found all there are.
-    fn want(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<bool> {
+    pub fn want(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<bool> {
         let place = self.place(node);
         if self.is_whole[place] && !wish.may_invent {
             return Ok(true);
@@ -192,7 +197,7 @@ impl Example<'_> {
     }
 
     /// The keys of an input's example rows that are not null.
-    fn keys(&self, input: &Relation, key: &Expr, tables: &Tables) -> Result<Vec<Value>> {
+    pub fn keys(&self, input: &Relation, key: &Expr, tables: &Tables) -> Result<Vec<Value>> {
         let place = self.place(input);
         let keys = build::project(&self.given(place, &tables[place]), vec![key.clone()]);
         let keys = self.evaluate(&keys)?.into_iter().flat_map(|row| members(&row).to_vec());
@@ -210,12 +215,7 @@ impl Example<'_> {
         let Some((leader, (input, key))) = sides().min_by_key(rank) else { return Ok(()) };
         let (wanted, mut is_all) = (self.keys(input, key, tables)?, self.is_whole[self.place(input)]);
         for (_, (input, key)) in sides().filter(|(side, _)| *side != leader && !wanted.is_empty()) {
-            let (partner, before) = (wish.that([wish.among(key, &wanted)?]), self.seeds.len());
-            // The keys may be those of a made-up row, for which no real partner has been sought yet.
-            is_all &= self.want(input, &Wish { may_invent: false, ..partner.clone() }, tables)?;
-            if wish.may_invent && self.seeds.len() == before {
-                self.want(input, &partner, tables)?;
-            }
+            is_all &= self.want_partner(input, &wish.that([wish.among(key, &wanted)?]), tables)?;
         }
         let place = self.place(node);
         self.is_whole[place] |=
@@ -269,38 +269,13 @@ impl Example<'_> {
         self.want(&node.inputs[kept], &wish.that([not(&wish.among(&keys[kept], &others)?)]), tables).map(drop)
     }
 
-    /// No real row of a join or group meets the wish, so each input is asked for what concerns it alone.
-    fn invent_side(&mut self, node: &Relation, wish: &Wish, tables: &Tables) -> Result<()> {
-        let mut start = 0;
-        for (side, input) in node.inputs.iter().enumerate() {
-            let fields = start..start + input.schema.as_ref().map_or(0, |schema| schema.len());
-            let conditions: Vec<Expr> = match &node.operator {
-                Operator::Group(keys) if keys.len() == 1 => before_group(input, &keys[0].key, &wish.conditions)?,
-                Operator::Group(keys) => wish
-                    .conditions
-                    .iter()
-                    .filter_map(|condition| on_fields(condition, &(0..1), &|_| keys[side].key.clone()))
-                    .collect(),
-                _ => {
-                    let field = |index| build::member(&build::row(input), index - start);
-                    let parts = wish.conditions.iter().flat_map(build::conjuncts);
-                    parts.filter_map(|condition| on_fields(&condition, &fields, &field)).collect()
-                }
-            };
-            if !conditions.is_empty() {
-                let before = self.seeds.len();
-                self.want(input, &wish.that(conditions), tables)?;
-                // The made-up row needs a partner.
-                if let (Operator::Join { keys, .. }, true) = (&node.operator, self.seeds.len() > before) {
-                    let tables = self.tables(&self.seeds)?;
-                    let mut wanted = self.keys(input, &keys[side], &tables)?;
-                    wanted.reverse();
-                    let partner = Wish { may_invent: false, ..wish.that([wish.among(&keys[1 - side], &wanted)?]) };
-                    self.want(&node.inputs[1 - side], &partner, &tables)?;
-                }
-            }
-            start = fields.end;
+    /// The keys may be those of a made-up row, so a real partner is sought even when one may be made up.
+    pub fn want_partner(&mut self, input: &Relation, wish: &Wish, tables: &Tables) -> Result<bool> {
+        let before = self.seeds.len();
+        let is_all = self.want(input, &Wish { may_invent: false, ..wish.clone() }, tables)?;
+        if wish.may_invent && self.seeds.len() == before {
+            self.want(input, wish, tables)?;
         }
-        Ok(())
+        Ok(is_all)
     }
 }
