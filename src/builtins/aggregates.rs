@@ -1,13 +1,14 @@
 //! Functions that fold a bag.
 
 use anyhow::{Result, ensure};
+use arrow_buffer::NullBuffer;
 
-use super::call::{Call, numbers_of, range_of};
+use super::call::{Call, Cell, numbers_of, range_of};
 use super::entry::Form::Fit;
 use super::entry::{Builtin, Fitted, bag_of, entry};
 use super::{CallSite, type_named};
 use crate::column::aggregate::Aggregate;
-use crate::column::{Column, from_values, member};
+use crate::column::{Column, from_values, lists, member, offsets_from_lengths, take, tuples};
 use crate::diagnostic::Diagnostic;
 use crate::types::{Type, Value};
 
@@ -101,23 +102,26 @@ fn of_pairs(params: &mut [Type], statistic: fn(&[f64], &[f64]) -> f64) -> Result
 fn each_pair(call: &Call<'_>, statistic: fn(&[f64], &[f64]) -> f64) -> Result<Column> {
     let bags: Vec<_> = (0..call.columns.len()).map(|index| call.lists(index)).collect();
     let columns = bags.iter().map(|bags| member(&bags.items, 0)).collect::<Result<Vec<_>>>()?;
-    let name = |index| Value::Chararray(call.option(index).map_or_else(|| format!("var{index}"), String::from));
-    let names: Vec<Value> = (0..bags.len()).map(name).collect();
+    let pairs: Vec<_> = (0..bags.len()).flat_map(|x| (x + 1..bags.len()).map(move |y| (x, y))).collect();
+    let numbers = |index: usize, row| &numbers_of::<f64>(&columns[index])[range_of(&bags[index], row)];
     // As in Pig, a null among the numbers makes the whole result null.
-    let numbers = |index: usize, row: usize| {
-        let range = range_of(&bags[index], row);
-        let is_whole = range.clone().all(|item| columns[index].is_valid(item));
-        is_whole.then(|| &numbers_of::<f64>(&columns[index])[range])
-    };
-    let pairs = |row| {
-        let pairs = (0..bags.len()).flat_map(|x| (x + 1..bags.len()).map(move |y| (x, y)));
-        let result = |(x, y): (usize, usize)| {
-            let (xs, ys) = numbers(x, row).zip(numbers(y, row)).filter(|(xs, ys)| xs.len() == ys.len())?;
-            Some(Value::Tuple(vec![names[x].clone(), names[y].clone(), Value::Double(statistic(xs, ys))]))
+    let is_whole = |row| {
+        let has_null = |index: usize| {
+            columns[index].null_count() > 0 && range_of(&bags[index], row).any(|item| columns[index].is_null(item))
         };
-        pairs.map(result).collect::<Option<_>>().filter(|_| !call.is_null(row)).map_or(Value::Null, Value::Bag)
+        !call.is_null(row)
+            && (0..bags.len()).all(|index| !has_null(index) && numbers(index, row).len() == numbers(0, row).len())
     };
-    from_values(&Type::bag(None), &(0..call.rows).map(pairs).collect::<Vec<_>>())
+    let whole: NullBuffer = (0..call.rows).map(is_whole).collect();
+    let each = || whole.valid_indices().flat_map(|row| pairs.iter().map(move |(x, y)| (row, *x, *y)));
+    let name = |index| Value::Chararray(call.option(index).map_or_else(|| format!("var{index}"), String::from));
+    let names = from_values(&Type::Bytearray, &(0..bags.len()).map(name).collect::<Vec<_>>())?;
+    let (xs, ys): (Vec<u32>, Vec<u32>) = each().map(|(_, x, y)| (x as u32, y as u32)).unzip();
+    let results = f64::column(each().map(|(row, x, y)| statistic(numbers(x, row), numbers(y, row))).collect(), None);
+    let rows = tuples(vec![take(&names, &xs.into())?, take(&names, &ys.into())?, results.clone()], results.len())?;
+    let open =
+        call.cast(&rows, &Type::tuple_of([Type::Bytearray, Type::Bytearray, Type::Double]), &Type::Tuple(None))?;
+    lists(offsets_from_lengths(whole.iter().map(|is_whole| usize::from(is_whole) * pairs.len()))?, open, Some(whole))
 }
 
 fn covariance(xs: &[f64], ys: &[f64]) -> f64 {

@@ -19,6 +19,7 @@ mod tuples;
 mod utf16;
 mod web;
 mod windows;
+mod xml;
 
 use std::sync::Arc;
 

@@ -15,7 +15,7 @@ use super::text::of_text;
 use super::{CallSite, utf16};
 use crate::column::cast::interleave;
 use crate::column::print::{Printer, print_long};
-use crate::column::{Column, Lists, from_values, lists, offsets_from_lengths, repeat, to_values, tuples, value_at};
+use crate::column::{Column, Lists, from_values, lists, offsets_from_lengths, repeat, to_values, tuples};
 use crate::types::{Field, Schema, Type, Value, boxed};
 
 /// A cube of more dimensions has over a million cells for each row.
@@ -147,10 +147,20 @@ fn to_bag(_: &CallSite<'_>, params: &mut [Type]) -> Result<Fitted> {
 }
 
 fn mixed_bags(call: &Call<'_>) -> Result<Column> {
-    let wrapped = |value| if matches!(value, Value::Tuple(_)) { value } else { Value::Tuple(vec![value]) };
-    let bag =
-        |row| call.columns.iter().zip(call.types).map(|(column, ty)| wrapped(value_at(column, ty, row))).collect();
-    from_values(&Type::bag(None), &(0..call.rows).map(|row| Value::Bag(bag(row))).collect::<Vec<_>>())
+    let opened = call.columns.iter().zip(call.types).map(|(column, ty)| {
+        let open = match ty {
+            Type::Tuple(_) => call.cast(column, ty, &Type::Tuple(None))?,
+            _ => {
+                call.cast(&tuples(vec![column.clone()], call.rows)?, &Type::tuple_of([ty.clone()]), &Type::Tuple(None))?
+            }
+        };
+        let Lists { offsets, items, .. } = Lists::of(&open);
+        lists(offsets, items, None)
+    });
+    match opened.collect::<Result<Vec<_>>>()? {
+        none if none.is_empty() => repeat(&Value::Bag(Vec::new()), &Type::bag(None), call.rows),
+        opened => bags_across(&opened, call.rows),
+    }
 }
 
 fn wrap_members(call: &Call<'_>) -> Result<Column> {

@@ -1,11 +1,9 @@
 //! Piggybank's functions of XML and addresses.
 
+use std::collections::hash_map::Entry;
+
 use anyhow::{Context as _, Result};
 use foldhash::HashMap;
-use quick_xml::events::Event;
-use quick_xml::{Reader, XmlVersion};
-use sxd_document::Package;
-use sxd_document::dom::Element;
 use sxd_xpath::nodeset::Node;
 use sxd_xpath::{Context, Factory, XPath};
 
@@ -13,11 +11,11 @@ use super::call::Call;
 use super::entry::Form::Run;
 use super::entry::{Builtin, entry};
 use super::pattern::{Groups, Pattern};
+use super::xml::{self, Steps};
 use crate::column::{Column, from_values};
 use crate::types::{Type, Value};
 
-/// The library walks documents and paths by recursion.
-const MAX_DEPTH: usize = 200;
+/// The library reads paths by recursion.
 const MAX_PATH_LENGTH: usize = 1000;
 
 pub(super) const ENTRIES: &[Builtin] = &[
@@ -26,7 +24,7 @@ pub(super) const ENTRIES: &[Builtin] = &[
         "The text that an XPath finds first in a document, or null for bad XML. Namespaces are ignored.",
         &[(
             "xml:chararray, path:chararray, [cache:boolean], [ignoreNamespace:boolean] -> chararray",
-            Run(|call| evaluate(call, &Type::Chararray, "", |found| Value::Chararray(found.string()))),
+            Run(|call| evaluate(call, false)),
         )],
         &[("XPath('<tree id=\"7\"><name>oak</name></tree>', 'tree/name')", "oak")],
     ),
@@ -35,7 +33,7 @@ pub(super) const ENTRIES: &[Builtin] = &[
         "A tuple of the text of each node that an XPath finds at any depth, or null for bad XML.",
         &[(
             "xml:chararray, path:chararray, [cache:boolean], [ignoreNamespace:boolean] -> tuple",
-            Run(|call| evaluate(call, &Type::Tuple(None), "//", texts_of)),
+            Run(|call| evaluate(call, true)),
         )],
         &[("XPathAll('<tree><bird>owl</bird><bird>jay</bird></tree>', 'tree/bird')", "(owl,jay)")],
     ),
@@ -57,73 +55,39 @@ fn hosts(call: &Call<'_>) -> Result<Column> {
     })
 }
 
-/// A relative path gets `start` before it.
-fn evaluate(call: &Call<'_>, ty: &Type, start: &str, answer: fn(sxd_xpath::Value<'_>) -> Value) -> Result<Column> {
+/// With `wants_all`, a relative path may start at any depth.
+fn evaluate(call: &Call<'_>, wants_all: bool) -> Result<Column> {
     // The library's compiled paths cannot pass between threads, so they last for one batch.
-    let (context, mut compiled) = (Context::new(), HashMap::<&str, XPath>::default());
+    let (context, mut compiled) = (Context::new(), HashMap::<&str, (XPath, Option<Steps>)>::default());
     let mut answers = vec![Value::Null; call.rows];
     for row in (0..call.rows).filter(|row| !call.is_null(*row)) {
-        let path = call.texts(1).value(row);
-        if !compiled.contains_key(path) {
-            compiled.insert(path, compile(call, path, if path.starts_with('/') { "" } else { start })?);
-        }
-        if let Some(package) = parse(call.texts(0).value(row)) {
-            let found = compiled[path].evaluate(&context, package.as_document().root());
-            answers[row] = answer(found.with_context(|| format!("cannot follow the XPath `{path}`"))?);
+        let (text, path) = (call.texts(0).value(row), call.texts(1).value(row));
+        let (general, steps) = match compiled.entry(path) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(compile(call, path, wants_all)?),
+        };
+        if let Some(answer) = steps.as_mut().and_then(|steps| steps.follow(text, wants_all)) {
+            answers[row] = answer;
+        } else if let Some(package) = xml::tree(text) {
+            let found = general.evaluate(&context, package.as_document().root());
+            let found = found.with_context(|| format!("cannot follow the XPath `{path}`"))?;
+            answers[row] = if wants_all { texts_of(found) } else { Value::Chararray(found.string()) };
         }
     }
-    call.counting_nulls("text that is not XML", from_values(ty, &answers)?)
+    let ty = if wants_all { Type::Tuple(None) } else { Type::Chararray };
+    call.counting_nulls("text that is not XML", from_values(&ty, &answers)?)
 }
 
-fn compile(call: &Call<'_>, path: &str, start: &str) -> Result<XPath> {
+fn compile(call: &Call<'_>, path: &str, starts_anywhere: bool) -> Result<(XPath, Option<Steps>)> {
     let prefixes = call.once(r#"("[^"]*"|'[^']*')|[\w.-]+:(?=[\w*])"#, Pattern::search)?;
-    let mut plain = start.as_bytes().to_vec();
+    let mut plain = if starts_anywhere && !path.starts_with('/') { b"//".to_vec() } else { Vec::new() };
     prefixes.replace_all(path, "$1", &mut Groups::default(), &mut plain)?;
-    let is_modest = path.len() <= MAX_PATH_LENGTH && path.matches(['(', '[']).count() <= 50;
-    let built = is_modest.then(|| Factory::new().build(str::from_utf8(&plain).ok()?).ok()?).flatten();
-    built.with_context(|| format!("`{path}` is not a valid XPath of up to {MAX_PATH_LENGTH} characters"))
-}
-
-/// The document with only the local part of each name, since a fragment of a file seldom declares its prefixes.
-fn parse(xml: &str) -> Option<Package> {
-    let package = Package::new();
-    let (document, mut reader) = (package.as_document(), Reader::from_str(xml));
-    reader.config_mut().expand_empty_elements = true;
-    let (mut open, mut text): (Vec<Element<'_>>, _) = (Vec::new(), String::new());
-    loop {
-        let event = reader.read_event().ok()?;
-        if matches!(event, Event::Start(_) | Event::End(_) | Event::Eof) && !text.is_empty() {
-            match open.last() {
-                Some(parent) => parent.append_child(document.create_text(&text)),
-                None => text.trim().is_empty().then_some(())?,
-            }
-            text.clear();
-        }
-        match event {
-            Event::Start(tag) => {
-                let element = document.create_element(tag.local_name().as_ref());
-                for attribute in tag.attributes() {
-                    let attribute = attribute.ok()?;
-                    let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
-                    element.set_attribute_value(attribute.key.local_name().as_ref(), &value);
-                }
-                match open.last() {
-                    Some(parent) => (open.len() < MAX_DEPTH).then(|| parent.append_child(element))?,
-                    None => document.root().children().is_empty().then(|| document.root().append_child(element))?,
-                }
-                open.push(element);
-            }
-            Event::End(_) => _ = open.pop()?,
-            Event::Text(part) => text.push_str(&part.xml10_content()),
-            Event::CData(part) => text.push_str(&part.xml10_content()),
-            Event::GeneralRef(name) => {
-                text.push_str(&quick_xml::escape::unescape(&format!("&{};", name.xml10_content())).ok()?)
-            }
-            Event::Eof => break,
-            _ => {}
-        }
-    }
-    (open.is_empty() && !document.root().children().is_empty()).then_some(package)
+    let (plain, is_modest) =
+        (str::from_utf8(&plain)?, path.len() <= MAX_PATH_LENGTH && path.matches(['(', '[']).count() <= 50);
+    let built = is_modest.then(|| Factory::new().build(plain).ok()?).flatten();
+    let general =
+        built.with_context(|| format!("`{path}` is not a valid XPath of up to {MAX_PATH_LENGTH} characters"))?;
+    Ok((general, Steps::parse(plain)))
 }
 
 /// As in Pig, a node with several children gives their texts with commas between them.

@@ -5,6 +5,7 @@ import java.util.Properties;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.pig.FuncSpec;
 import org.apache.pig.backend.executionengine.ExecException;
+import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigMapReduce;
 import org.apache.pig.data.DataType;
 import org.apache.pig.data.Tuple;
 import org.apache.pig.impl.PigContext;
@@ -50,5 +51,7 @@ abstract class Instance {
     /** Ends the planning, in which Pig has no job yet. */
     void startJob(Configuration job) {
         context.addJobConf(job);
+        PigMapReduce.sJobConf = job;
+        PigMapReduce.sJobConfInternal.set(job);
     }
 }

@@ -20,4 +20,8 @@ public interface StoreFuncInterface {
     default void cleanupOnFailure(String location, Job job) throws IOException {}
 
     default void cleanupOnSuccess(String location, Job job) throws IOException {}
+
+    default Boolean supportsParallelWriteToStoreLocation() {
+        return null;
+    }
 }

@@ -91,6 +91,46 @@ public class Utf8StorageConverter implements LoadCaster {
         return (DataBag) read(bytes, DataType.BAG, field);
     }
 
+    public byte[] toBytes(Boolean value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Integer value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Long value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Float value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Double value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(String value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(DataByteArray value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Tuple value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(DataBag value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
+    public byte[] toBytes(Map<String, Object> value) throws IOException {
+        return DataType.toBytes(value);
+    }
+
     private static Object number(byte[] bytes, Pattern plain, byte type) throws IOException {
         String text = bytes == null ? "" : new String(bytes, StandardCharsets.UTF_8);
         return plain.matcher(text).matches() ? text : read(bytes, type, null);

@@ -5,6 +5,7 @@ import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.pig.backend.executionengine.ExecException;
@@ -107,6 +108,14 @@ public class DataType {
         return type == TUPLE || type == BAG || type == MAP;
     }
 
+    public static boolean isSchemaType(Object value) {
+        return isSchemaType(findType(value));
+    }
+
+    public static boolean equalByteArrays(byte[] left, byte[] right) {
+        return Arrays.equals(left, right);
+    }
+
     public static boolean isNumberType(byte type) {
         return type >= INTEGER && type <= DOUBLE || type == BIGINTEGER || type == BIGDECIMAL;
     }
@@ -196,6 +205,18 @@ public class DataType {
 
     public static Double toDouble(Object value, byte type) throws ExecException {
         return toDouble(value);
+    }
+
+    public static BigInteger toBigInteger(Object value, byte type) throws ExecException {
+        return toBigInteger(value);
+    }
+
+    public static BigDecimal toBigDecimal(Object value, byte type) throws ExecException {
+        return toBigDecimal(value);
+    }
+
+    public static DateTime toDateTime(Object value, byte type) throws ExecException {
+        return toDateTime(value);
     }
 
     public static String toString(Object value, byte type) throws ExecException {

@@ -156,6 +156,10 @@ public class Schema implements Serializable, Cloneable {
         return "{" + fieldsText() + "}";
     }
 
+    public static void stringifySchema(StringBuilder out, Schema schema, byte type) throws FrontendException {
+        out.append(typeText(type, schema == null ? "" : schema.fieldsText()));
+    }
+
     /** A type as DESCRIBE prints it, given the text of what is inside. */
     public static String typeText(byte type, String inner) {
         switch (type) {
