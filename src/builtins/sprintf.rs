@@ -206,6 +206,7 @@ impl Field {
         }
         decimal.round(if is_scientific { places + 1 - decimal.point } else { places }, Mode::HalfUp)?;
         let point = if is_scientific { 1 } else { decimal.point };
+        ensure!(point <= MAX_WIDTH as i64, "a number has over {MAX_WIDTH} digits");
         out.extend((point.min(1) - 1..point).map(|index| decimal.digit(index)));
         self.group(start, out);
         out.extend((places > 0 || self.has('#')).then_some(b'.'));

@@ -4,6 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use bzip2::read::BzEncoder;
+use flate2::read::GzEncoder;
 use foldhash::HashMap;
 
 use super::wire::{members, printed, schema_from, schema_value, texts};
@@ -55,6 +57,14 @@ impl Services {
                     self.unpacking.insert(*handle, stream);
                 }
                 Value::Bytearray(block)
+            }
+            ("pack", [Value::Chararray(extension), Value::Bytearray(bytes)]) => {
+                let mut packed = Vec::new();
+                match extension.as_str() {
+                    ".bz2" => BzEncoder::new(&**bytes, bzip2::Compression::best()).read_to_end(&mut packed)?,
+                    _ => GzEncoder::new(&**bytes, flate2::Compression::default()).read_to_end(&mut packed)?,
+                };
+                Value::Bytearray(packed)
             }
             ("call", [Value::Chararray(name), options, values]) => {
                 let spec =

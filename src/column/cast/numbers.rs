@@ -17,6 +17,9 @@ use crate::column::{Column, cells, from_values, to_values};
 use crate::runtime::Context;
 use crate::types::{DateTime, Type, Value};
 
+/// A bigdecimal such as `1e999999999` would take hours to write out as a whole number, so it becomes null.
+const MAX_ZEROS: i64 = 100_000;
+
 pub(super) fn convert(
     column: &Column,
     from: &Type,
@@ -104,15 +107,18 @@ fn convert_big(value: Value, to: &Type) -> Option<Value> {
         Value::BigDecimal(number) => number,
         other => other.as_long()?.into(),
     };
-    let whole = || number.with_scale(0).into_bigint_and_scale().0;
-    let low_bits = || (whole() & BigInt::from(u64::MAX)).to_u64();
+    let whole = || match number.fractional_digit_count() {
+        scale if scale > number.digits() as i64 => Some(BigInt::ZERO),
+        scale => (scale >= -MAX_ZEROS).then(|| number.with_scale(0).into_bigint_and_scale().0),
+    };
+    let low_bits = || (whole()? & BigInt::from(u64::MAX)).to_u64();
     Some(match to {
         Type::Boolean => Value::Boolean(!number.is_zero()),
         Type::Int => Value::Int(low_bits()? as i32),
         Type::Long => Value::Long(low_bits()? as i64),
         Type::Float => Value::Float(number.to_scientific_notation().parse().ok()?),
         Type::Double => Value::Double(number.to_scientific_notation().parse().ok()?),
-        Type::BigInteger => Value::BigInteger(whole()),
+        Type::BigInteger => Value::BigInteger(whole()?),
         _ => Value::BigDecimal(number),
     })
 }

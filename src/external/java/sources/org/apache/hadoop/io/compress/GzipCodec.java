@@ -12,7 +12,7 @@ public class GzipCodec implements CompressionCodec {
 
     @Override
     public CompressionOutputStream createOutputStream(OutputStream packed) throws IOException {
-        return new CompressionOutputStream(packed);
+        return new CompressionOutputStream(packed, getDefaultExtension());
     }
 
     @Override

@@ -3,6 +3,7 @@ package org.apache.hadoop.mapreduce.lib.output;
 import java.io.IOException;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.compress.BZip2Codec;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.GzipCodec;
 import org.apache.hadoop.mapreduce.Job;
@@ -15,6 +16,7 @@ import org.apache.hadoop.mapreduce.TaskID;
 public abstract class FileOutputFormat<K, V> extends OutputFormat<K, V> {
     public static final String OUTDIR = "mapreduce.output.fileoutputformat.outputdir";
     public static final String COMPRESS = "mapreduce.output.fileoutputformat.compress";
+    public static final String COMPRESS_CODEC = COMPRESS + ".codec";
 
     public static void setOutputPath(Job job, Path folder) {
         job.getConfiguration().set(OUTDIR, folder.toString());
@@ -34,11 +36,12 @@ public abstract class FileOutputFormat<K, V> extends OutputFormat<K, V> {
 
     public static void setOutputCompressorClass(Job job, Class<? extends CompressionCodec> codec) {
         setCompressOutput(job, true);
+        job.getConfiguration().set(COMPRESS_CODEC, codec.getName());
     }
 
     public static Class<? extends CompressionCodec> getOutputCompressorClass(
             JobContext job, Class<? extends CompressionCodec> otherwise) {
-        return GzipCodec.class;
+        return job.getConfiguration().get(COMPRESS_CODEC, "").contains("BZip2") ? BZip2Codec.class : GzipCodec.class;
     }
 
     public static String getUniqueFile(TaskAttemptContext task, String name, String extension) {

@@ -1,6 +1,5 @@
 package org.apache.hadoop.mapreduce.lib.output;
 
-import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -8,9 +7,10 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.io.Text;
-import org.apache.hadoop.io.compress.GzipCodec;
+import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.util.ReflectionUtils;
 
 public class TextOutputFormat<K, V> extends FileOutputFormat<K, V> {
     @Override
@@ -21,11 +21,10 @@ public class TextOutputFormat<K, V> extends FileOutputFormat<K, V> {
     }
 
     protected final DataOutputStream openPart(TaskAttemptContext task) throws IOException {
-        Path part = getDefaultWorkFile(task, getCompressOutput(task) ? ".gz" : "");
+        CompressionCodec codec = ReflectionUtils.newInstance(getOutputCompressorClass(task, null), null);
+        Path part = getDefaultWorkFile(task, getCompressOutput(task) ? codec.getDefaultExtension() : "");
         DataOutputStream file = FileSystem.get(task.getConfiguration()).create(part, false);
-        return getCompressOutput(task)
-                ? new DataOutputStream(new BufferedOutputStream(new GzipCodec().createOutputStream(file)))
-                : file;
+        return getCompressOutput(task) ? new DataOutputStream(codec.createOutputStream(file)) : file;
     }
 
     protected static class LineRecordWriter<K, V> extends RecordWriter<K, V> {
