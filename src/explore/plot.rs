@@ -112,6 +112,8 @@ fn tick(place: f64, like: Option<&Value>, step: f64) -> String {
             let text = super::text::shown(&Value::DateTime(DateTime::new(place as i64, time.zone())));
             text.chars().take(if step >= DAY { "2020-01-01".len() } else { "2020-01-01T00:00:00".len() }).collect()
         }
+        // Steps of 0.1 miss zero by a hair.
+        _ if place.abs() < step / 1e6 => rounded(0.0),
         _ => rounded(place),
     }
 }

@@ -1,4 +1,4 @@
-//! The jobs in `examples/`, run as their README says.
+//! The jobs in `examples/`, each run in its own folder.
 
 use crate::support::{Scratch, project};
 
