@@ -123,6 +123,19 @@ fn java_calls_and_extends_built_ins() {
 }
 
 #[test]
+fn a_function_that_declares_its_input_gives_its_own_type() {
+    if has_program("javac", "a_function_that_declares_its_input_gives_its_own_type") {
+        let schema = "org.apache.pig.impl.logicalLayer.schema.Schema";
+        let members = format!(
+            "public {schema} outputSchema({schema} input) {{ return input; }}
+            public Tuple exec(Tuple in) throws IOException {{ return ((DataBag) in.get(0)).iterator().next(); }}"
+        );
+        let script = format!("REGISTER F.java; {LOAD} b = FOREACH (GROUP a BY s) GENERATE F(a); DUMP b;");
+        assert_eq!(with_java("EvalFunc<Tuple>", &members).script(&script).success(), "((elm))\n((oak))\n");
+    }
+}
+
+#[test]
 fn static_fields_are_not_shared_between_threads() {
     if has_program("javac", "static_fields_are_not_shared_between_threads") {
         let members = "static Object last; public Boolean exec(Tuple in) throws IOException {

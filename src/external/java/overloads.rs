@@ -21,8 +21,26 @@ pub(in crate::external) fn bind(mut class: Class, call: &CallSite<'_>, context: 
     }
     let instance = class.instance("function");
     let declared = instance.query("schema", &[told_schema(&input, call.spread)], context)?;
-    let returns = result_field(schema_from(&declared));
+    let [declared, given] = members(&declared) else { bail!("the reply is garbled") };
+    let returns = reconciled(schema_from(declared), result_field(schema_from(given)).ty);
     Ok(External { instance, input, spread: call.spread, returns, converts: false }.into_function())
+}
+
+/// Pig never checks `outputSchema` against what `exec` gives, and many a function just returns its input's
+/// schema. Where following the declaration would change the values, the method's type counts.
+fn reconciled(declared: Option<Schema>, given: Type) -> Field {
+    let Some(Field { name, ty }) = declared.map(|declared| result_field(Some(declared))) else {
+        return Field::unnamed(given);
+    };
+    let ty = match (ty, given) {
+        (declared @ Type::Bytearray, _) | (declared, Type::Bytearray) | (declared @ Type::Long, Type::Int) => declared,
+        (declared, given) if declared.keyword() == given.keyword() => declared,
+        (Type::Chararray, given) if !given.is_complex() => Type::Chararray,
+        (bag @ Type::Bag(_), Type::Tuple(_)) => bag.element(),
+        (Type::Tuple(members), Type::Bag(_)) => Type::bag(members),
+        (_, given) => given,
+    };
+    Field { name, ty }
 }
 
 fn choose(name: &str, overloads: &[Value], last_repeats: bool, input: &Schema) -> Result<(FunctionSpec, Schema)> {

@@ -23,7 +23,7 @@ final class Evaluating extends Instance {
             case "overloads":
                 return overloads();
             case "schema":
-                return Schemas.toValue(outputSchema(Schemas.fromValue(arguments.get(0))));
+                return declarations(Schemas.fromValue(arguments.get(0)));
             case "start":
                 return start(Schemas.fromValue(arguments.get(0)));
             case "call":
@@ -58,16 +58,15 @@ final class Evaluating extends Instance {
         return overloads;
     }
 
-    private Schema outputSchema(Schema input) throws Exception {
+    /** What `outputSchema` says, and the type that `exec` gives. */
+    private Tuple declarations(Schema input) throws Exception {
         EvalFunc<?> function = function(input);
-        Schema declared = function.outputSchema(input);
-        return declared != null && declared.size() > 0
-                ? declared
-                : new Schema(new FieldSchema(null, DataType.findType(function.getReturnType())));
+        Schema given = new Schema(new FieldSchema(null, DataType.findType(function.getReturnType())));
+        return Host.tuple(Schemas.toValue(function.outputSchema(input)), Schemas.toValue(given));
     }
 
     private Object start(Schema input) throws Exception {
-        outputSchema(input == null ? null : input.clone());
+        declarations(input == null ? null : input.clone());
         startJob(settings);
         running = function(input);
         running.setReporter(PigStatusReporter.getInstance());

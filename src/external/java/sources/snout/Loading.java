@@ -1,6 +1,8 @@
 package snout;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapreduce.InputSplit;
@@ -8,6 +10,7 @@ import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.pig.LoadCaster;
 import org.apache.pig.LoadFunc;
@@ -33,6 +36,7 @@ final class Loading extends Instance {
     private Job job;
     private String location;
     private List<?> splits;
+    private final List<Long> bytesBefore = new ArrayList<>(Collections.singleton(0L));
     /** The script's schema, if the loader has a caster of its own to apply it with. */
     private ResourceSchema casts;
 
@@ -83,11 +87,20 @@ final class Loading extends Instance {
         loader.setLocation(location, job);
         reader = loader.getInputFormat().createRecordReader(split, task);
         reader.initialize(split, task);
-        loader.prepareToRead(reader, new PigSplit(split, index, job.getConfiguration()));
+        loader.prepareToRead(reader, new PigSplit(split, taskOf(index), job.getConfiguration()));
         LoadCaster caster = loader.getLoadCaster();
         boolean isPlain = wanted == null || caster == null || caster.getClass() == Utf8StorageConverter.class;
         casts = isPlain ? null : new ResourceSchema(wanted);
         return split.getLength();
+    }
+
+    /** Pig gives small splits to one task, and loaders that skip headers rely on their sharing its number. */
+    private int taskOf(int index) throws Exception {
+        while (bytesBefore.size() <= index) {
+            int last = bytesBefore.size() - 1;
+            bytesBefore.add(bytesBefore.get(last) + ((InputSplit) splits.get(last)).getLength());
+        }
+        return (int) (bytesBefore.get(index) / FileInputFormat.BLOCK);
     }
 
     /** The next rows, or none after the last. */

@@ -19,7 +19,7 @@ public abstract class FileInputFormat<K, V> extends InputFormat<K, V> {
     public static final String INPUT_DIR = "mapreduce.input.fileinputformat.inputdir";
     private static final String MAX_SPLIT = "mapreduce.input.fileinputformat.split.maxsize";
     /** Hadoop's block on a local disk. */
-    private static final long BLOCK = 32 << 20;
+    public static final long BLOCK = 32 << 20;
 
     public static void setInputPaths(Job job, String paths) throws IOException {
         job.getConfiguration().set(INPUT_DIR, paths);
