@@ -337,7 +337,9 @@ impl Parts {
         let has_date = self.present.trailing_zeros() <= Part::Weekday as u32;
         let year =
             self.get(Part::WeekYear).or(self.get(Part::Year)).or(of_era).unwrap_or(if has_date { 2000 } else { 1970 });
-        let date = match (self.get(Part::Week), self.get(Part::DayOfYear)) {
+        let week =
+            self.get(Part::Week).or(self.get(Part::WeekYear).filter(|_| self.get(Part::Month).is_none()).and(Some(1)));
+        let date = match (week, self.get(Part::DayOfYear)) {
             (Some(week), _) if self.get(Part::Day).is_none() => Date::from_week(year, week, 1)?,
             (_, Some(day)) => Date::from_ordinal(year, day)?,
             _ => Date::new(year, self.get(Part::Month).unwrap_or(1), self.get(Part::Day).unwrap_or(1))?,
@@ -378,4 +380,23 @@ fn read_word<'a>(cursor: &mut Cursor<'a>, besides_letters: &[u8]) -> Option<&'a 
     let length =
         cursor.0.iter().take_while(|byte| byte.is_ascii_alphabetic() || besides_letters.contains(byte)).count();
     str::from_utf8(cursor.0.split_off(..length)?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_as_joda_time_does() {
+        for (text, pattern, expected) in [
+            ("+0100:2009", "Z:yyyy", "2008-12-31T23:00Z"),
+            ("1987", "xxxx", "1986-12-29"),
+            ("2020-W53-7", "xxxx-'W'ww-e", "2021-01-03"),
+            ("09.03.2021 07:05", "dd.MM.yyyy HH:mm", "2021-03-09T07:05"),
+            ("9.3.2021 7:05", "dd.MM.yyyy HH:mm", "2021-03-09T07:05"),
+        ] {
+            let read = Format::new(pattern).unwrap().read(text).unwrap().resolve(Zone::UTC);
+            assert_eq!(read, DateTime::parse_iso(expected.as_bytes(), Zone::UTC), "{text}");
+        }
+    }
 }

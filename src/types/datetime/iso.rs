@@ -140,10 +140,11 @@ impl Cursor<'_> {
         self.0.first().filter(|sign| matches!(sign, b'+' | b'-'))?;
         let sign = self.sign();
         let mut offset = self.digits(2..=2).filter(|hours| *hours < 24)? * HOUR;
+        let has_colons = self.0.first() == Some(&b':');
         for unit in [MINUTE, SECOND] {
             let mut ahead = *self;
-            ahead.eat(b':');
-            let Some(count) = ahead.digits(2..=2).filter(|count| *count < 60) else { break };
+            let is_alike = ahead.eat(b':') == has_colons;
+            let Some(count) = ahead.digits(2..=2).filter(|count| is_alike && *count < 60) else { break };
             (*self, offset) = (ahead, offset + count * unit);
         }
         Some(sign * offset)
