@@ -10,6 +10,8 @@
 
 pub mod builtins;
 pub mod check;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 pub mod column;
 pub mod diagnostic;
 pub mod engine;

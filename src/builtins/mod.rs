@@ -43,6 +43,7 @@ pub struct CallSite<'a> {
     pub span: &'a Span,
 }
 
+#[derive(Clone)]
 pub struct Argument {
     pub field: Field,
     /// The value, if the argument is a literal.

@@ -18,22 +18,41 @@ use super::operators::sort::{Order, Sort};
 
 use super::operators::{self, load, output, streaming};
 use super::rewrite::Shared;
+use super::rounds::SCALAR;
 use super::usage::{self, Usages};
 use crate::plan::{Expr, ExprKind, JoinKind, Operator, Relation, Rewritten, build, identity, topological};
 use crate::types::Value;
 
-/// Adds the steps for the roots to the graph, and gives the step of each root.
+/// The part of a plan that runs here and now. On one machine it is the whole.
+pub struct Part<'a> {
+    pub has: &'a dyn Fn(&Relation) -> bool,
+    /// The steps that give rows from outside the part, by the node and the port that take them.
+    pub received: HashMap<(usize, usize), usize>,
+    /// Which of how many shares of each LOAD to read.
+    pub share: Option<(usize, usize)>,
+}
+
+impl Part<'_> {
+    pub fn whole() -> Self {
+        Self { has: &|_| true, received: HashMap::new(), share: None }
+    }
+}
+
+/// Adds the steps for a part of a plan to the graph, and gives the step of each node, by its identity.
 pub fn lower(
     roots: &[Relation],
+    part: Part<'_>,
     graph: &mut Graph<'_>,
     job: &Arc<Job>,
     inputs: &Inputs,
     cache: Option<&Arc<ColumnCache>>,
-) -> Result<Vec<usize>> {
+) -> Result<HashMap<usize, usize>> {
     let nodes = topological(roots);
     let shared = Shared::among(&nodes, roots);
     let mut lowering = Lowering {
         graph,
+        received: part.received,
+        share: part.share,
         job,
         inputs,
         cache,
@@ -43,10 +62,11 @@ pub fn lower(
         steps: HashMap::new(),
         scalar_steps: HashMap::new(),
     };
+    let nodes: Vec<Relation> = nodes.into_iter().filter(part.has).collect();
     // A filter on a LOAD that nothing else reads becomes part of the scan.
     let is_scanned = |node: &Relation| match (&node.operator, node.inputs.as_slice()) {
         (Operator::Filter(_), [input]) if matches!(input.operator, Operator::Load(_)) => {
-            !shared.has(input) && load::fields_of(input, lowering.usages.of(input)).is_some()
+            (part.has)(input) && !shared.has(input) && load::fields_of(input, lowering.usages.of(input)).is_some()
         }
         _ => false,
     };
@@ -59,7 +79,7 @@ pub fn lower(
         };
         lowering.steps.insert(identity(node), step);
     }
-    Ok(roots.iter().map(|root| lowering.steps[&identity(root)]).collect())
+    Ok(lowering.steps)
 }
 
 /// The nodes of which only the first rows are wanted, and how many.
@@ -84,6 +104,8 @@ fn limits(nodes: &[Relation], shared: &Shared) -> HashMap<usize, usize> {
 
 struct Lowering<'l, 'g> {
     graph: &'l mut Graph<'g>,
+    received: HashMap<(usize, usize), usize>,
+    share: Option<(usize, usize)>,
     job: &'l Arc<Job>,
     inputs: &'l Inputs,
     cache: Option<&'l Arc<ColumnCache>>,
@@ -100,7 +122,10 @@ impl<'g> Lowering<'_, 'g> {
         let input_type = || node.inputs[0].row_type();
         Ok(match node.operator.clone() {
             Operator::Load(_) => self.scan(node, None)?,
-            Operator::Values(values) => self.add(node, load::values(&values, &node.row_type())?),
+            Operator::Values(values) => {
+                let is_first = self.share.is_none_or(|(share, _)| share == 0);
+                self.add(node, load::values(if is_first { &values } else { &[] }, &node.row_type())?)
+            }
             Operator::Filter(condition) => self.add(node, streaming::filter_rows(job, condition, own)),
             Operator::Foreach(items) => {
                 let wanted =
@@ -163,7 +188,7 @@ impl<'g> Lowering<'_, 'g> {
             scan = load::with_filter(scan, self.job, condition, self.usages.of(filter));
         }
         let after = filter.map(|filter| self.scalars_of(filter)).unwrap_or_default();
-        let source = load::load(self.job.clone(), load.clone(), scan, self.cache.cloned());
+        let source = load::load(self.job.clone(), load.clone(), scan, self.cache.cloned(), self.share);
         Ok(self.graph.add(source, Vec::new(), after, &node.span))
     }
 
@@ -179,20 +204,28 @@ impl<'g> Lowering<'_, 'g> {
             keeps_unmatched: keeps_unmatched[side],
         });
         let recipe = join::Recipe { job: self.job.clone(), sides, builds_left, pairs: pairs.then(|| node.row_type()) };
-        let swapped = build::with_inputs(node, by_port.map(|side| node.inputs[side].clone()).into());
-        self.add(&swapped, Join::new(recipe))
+        let (inputs, after) = (by_port.map(|side| self.input(node, side)).into(), self.scalars_of(node));
+        self.graph.add(Join::new(recipe), inputs, after, &node.span)
     }
 
     fn add(&mut self, node: &Relation, operator: impl operators::Operator + 'g) -> usize {
-        let inputs = node.inputs.iter().map(|input| self.steps[&identity(input)]).collect();
+        let inputs = (0..node.inputs.len()).map(|port| self.input(node, port)).collect();
         let after = self.scalars_of(node);
         self.graph.add(operator, inputs, after, &node.span)
+    }
+
+    fn input(&self, node: &Relation, port: usize) -> usize {
+        self.received.get(&(identity(node), port)).copied().unwrap_or_else(|| self.steps[&identity(&node.inputs[port])])
     }
 
     fn scalars_of(&mut self, node: &Relation) -> Vec<usize> {
         let step_of = |relation: Relation| {
             *self.scalar_steps.entry(identity(&relation)).or_insert_with(|| {
-                let input = self.steps[&identity(&relation)];
+                let input = self
+                    .received
+                    .get(&(identity(&relation), SCALAR))
+                    .copied()
+                    .unwrap_or_else(|| self.steps[&identity(&relation)]);
                 let scalar = output::Scalar { job: self.job.clone(), relation, row: Default::default() };
                 self.graph.add(scalar, vec![input], Vec::new(), &node.span)
             })

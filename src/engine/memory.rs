@@ -103,11 +103,7 @@ impl Memory {
     }
 
     fn spill(self: &Arc<Self>, rows: Rows) -> Result<Place> {
-        let encoded = Vec::with_capacity(byte_size(&rows) + 4096);
-        let batch = RecordBatch::try_from_iter([("", rows)])?;
-        let mut writer = StreamWriter::try_new(encoded, &batch.schema())?;
-        writer.write(&batch)?;
-        let encoded = writer.into_inner()?;
+        let encoded = pack(rows)?;
         let start = self.spilled.fetch_add(encoded.len() as u64, Relaxed);
         self.file()?.write_all_at(&encoded, start)?;
         Ok(Place::Disk { memory: self.clone(), start, length: encoded.len() })
@@ -130,15 +126,33 @@ impl Held {
         match &self.place {
             Place::Memory { rows, .. } => Ok(rows.clone()),
             Place::Disk { memory, start, length } => {
-                // Allocated as words of the widest kind, so that the columns in it are aligned.
-                let mut words = vec![0u128; length.div_ceil(16)];
-                let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..*length];
-                memory.file()?.read_exact_at(bytes, *start).context("cannot read back rows that were put aside")?;
-                let batch = StreamDecoder::new().decode(&mut Buffer::from_vec(words).slice_with_length(0, *length))?;
-                Ok(batch.context("rows that were put aside are damaged")?.column(0).clone())
+                let mut bytes = vec![0; *length];
+                memory
+                    .file()?
+                    .read_exact_at(&mut bytes, *start)
+                    .context("cannot read back rows that were put aside")?;
+                unpack_buffer(Buffer::from_vec(bytes))
             }
         }
     }
+}
+
+/// A batch as bytes, in Arrow's stream format.
+pub fn pack(rows: Rows) -> Result<Vec<u8>> {
+    let encoded = Vec::with_capacity(byte_size(&rows) + 4096);
+    let batch = RecordBatch::try_from_iter([("", rows)])?;
+    let mut writer = StreamWriter::try_new(encoded, &batch.schema())?;
+    writer.write(&batch)?;
+    Ok(writer.into_inner()?)
+}
+
+/// The batch in the payload of a parcel.
+pub fn unpack(bytes: &[u8]) -> Result<Rows> {
+    unpack_buffer(Buffer::from(bytes))
+}
+
+fn unpack_buffer(mut bytes: Buffer) -> Result<Rows> {
+    Ok(StreamDecoder::new().decode(&mut bytes)?.context("rows that were put aside are damaged")?.column(0).clone())
 }
 
 pub fn budget(settings: &Settings) -> Result<usize> {

@@ -15,7 +15,9 @@ mod lower;
 mod memory;
 mod operators;
 mod rewrite;
+pub mod rounds;
 mod run;
+mod shares;
 mod usage;
 
 use std::collections::HashSet;
@@ -36,7 +38,9 @@ pub use explain::{ExplainFormat, explain};
 use graph::Graph;
 use inputs::Inputs;
 use job::Job;
+pub use lineage::target;
 use memory::Memory;
+pub use memory::budget;
 use operators::output::{Outlet, Sink};
 use rewrite::Policy;
 
@@ -89,22 +93,29 @@ impl Engine {
     pub fn run(&self, outputs: &[Output<'_>], context: &Arc<Context>) -> Result<Vec<u64>> {
         let relations: Vec<Relation> = outputs.iter().map(|output| output.relation.clone()).collect();
         let inputs = Inputs::list(&topological(&relations), context)?;
-        let shown: Vec<bool> =
-            outputs.iter().map(|output| matches!(output.destination, Destination::Show(_))).collect();
+        let shown: Vec<bool> = outputs.iter().map(Output::is_shown).collect();
         let roots = rewrite::rewrite(&relations, &shown, Policy::new(inputs.bytes(), context)?)?;
-        let mut writers =
-            outputs.iter().map(|output| open(output, context).at(&output.span)).collect::<Result<Vec<_>>>()?;
+        let mut writers = outputs.iter().map(|output| output.open(context)).collect::<Result<Vec<_>>>()?;
         let counts: Vec<AtomicU64> = outputs.iter().map(|_| AtomicU64::new(0)).collect();
 
-        let functions = functions(&roots);
+        let functions = functions(&topological(&roots));
         // Pig runs a small input as one task, and functions that remember earlier rows rely on it.
         let in_one_task = inputs.bytes() < ONE_TASK_BYTES && functions.iter().any(|(function, _)| function.volatile);
         let job = Job::new(context, Memory::new(context, &self.cache)?, if in_one_task { 1 } else { context.threads });
         let keeps_columns = context.settings.flag("snout.cache")?.unwrap_or(self.keep_columns);
         let mut graph = Graph::new(&job);
-        let steps = lower::lower(&roots, &mut graph, &job, &inputs, keeps_columns.then_some(&self.cache))?;
+        let steps = lower::lower(
+            &roots,
+            lower::Part::whole(),
+            &mut graph,
+            &job,
+            &inputs,
+            keeps_columns.then_some(&self.cache),
+        )?;
         let mut last_viewer = None;
-        for (((output, writer), rows), step) in outputs.iter().zip(&writers).zip(&counts).zip(steps) {
+        for (((output, writer), rows), step) in
+            outputs.iter().zip(&writers).zip(&counts).zip(roots.iter().map(|root| steps[&identity(root)]))
+        {
             let outlet = writer.as_deref().map_or(Outlet::Nowhere, Outlet::Writer);
             if let Destination::Show(viewer) = output.destination {
                 let sink = Sink { outlet: Outlet::Viewer(viewer), rows };
@@ -119,10 +130,7 @@ impl Engine {
         for (writer, output) in writers.iter_mut().zip(outputs) {
             writer.as_mut().map_or(Ok(()), |writer| writer.finish()).at(&output.span)?;
         }
-        context.check_cancelled()?;
-        for (writer, output) in writers.into_iter().zip(outputs) {
-            writer.map_or(Ok(()), Writer::commit).at(&output.span)?;
-        }
+        commit(writers, outputs, context)?;
         Ok(counts.into_iter().map(AtomicU64::into_inner).collect())
     }
 
@@ -135,14 +143,30 @@ impl Engine {
     }
 }
 
-fn open(output: &Output<'_>, context: &Arc<Context>) -> Result<Option<Box<dyn Writer>>> {
-    let Destination::Store { location, storer } = &output.destination else { return Ok(None) };
-    storer.create(lineage::target(&output.relation, location), context).map(Some)
+impl Output<'_> {
+    pub fn is_shown(&self) -> bool {
+        matches!(self.destination, Destination::Show(_))
+    }
+
+    /// Starts the output, if it is a STORE.
+    pub fn open(&self, context: &Arc<Context>) -> Result<Option<Box<dyn Writer>>> {
+        let Destination::Store { location, storer } = &self.destination else { return Ok(None) };
+        storer.create(target(&self.relation, location), context).map(Some).at(&self.span)
+    }
 }
 
-/// Each call in the plan, once.
-fn functions(roots: &[Relation]) -> Vec<(Arc<Function>, Span)> {
-    let expressions: Vec<_> = topological(roots).iter().flat_map(|node| node.expressions()).collect();
+/// Makes a job's finished outputs appear, unless it has been cancelled.
+pub fn commit(writers: Vec<Option<Box<dyn Writer>>>, outputs: &[Output<'_>], context: &Context) -> Result<()> {
+    context.check_cancelled()?;
+    writers
+        .into_iter()
+        .zip(outputs)
+        .try_for_each(|(writer, output)| writer.map_or(Ok(()), Writer::commit).at(&output.span))
+}
+
+/// Each call in these nodes, once.
+fn functions(nodes: &[Relation]) -> Vec<(Arc<Function>, Span)> {
+    let expressions: Vec<_> = nodes.iter().flat_map(|node| node.expressions()).collect();
     let (mut seen, mut functions) = (HashSet::new(), Vec::new());
     ExprNode::visit(&expressions, &mut |expr| match &expr.kind {
         ExprKind::Call(function, _) if seen.insert(identity(function)) => {

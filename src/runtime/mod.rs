@@ -29,6 +29,8 @@ pub struct Context {
 pub struct Progress {
     pub read: AtomicU64,
     pub total: AtomicU64,
+    /// The bytes that a cluster's buckets have sent on.
+    pub shuffled: AtomicU64,
 }
 
 /// Where a loss comes in the input, so that the example shown is the first, however threads ran.
@@ -45,9 +47,14 @@ struct Loss {
 impl Context {
     /// Setting `cancel` stops the job. Fails on a setting with a bad value.
     pub fn new(settings: Settings, cancel: Arc<AtomicBool>) -> Result<Arc<Self>> {
+        Self::started_at(jiff::Timestamp::now().as_millisecond(), settings, cancel)
+    }
+
+    /// For a part of a job that began elsewhere.
+    pub fn started_at(started: i64, settings: Settings, cancel: Arc<AtomicBool>) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             zone: settings.zone()?,
-            started: jiff::Timestamp::now().as_millisecond(),
+            started,
             threads: settings.threads()?,
             settings,
             progress: Arc::default(),
@@ -84,6 +91,12 @@ impl Context {
             }
             None => losses.push(Loss { span: span.clone(), what: what.into(), count, order, example }),
         }
+    }
+
+    /// The losses since the last call, as the arguments of [`warn`](Self::warn), for another process to add up.
+    pub fn take_losses(&self) -> Vec<(Span, String, usize, String)> {
+        let losses = std::mem::take(&mut *self.losses.lock());
+        losses.into_iter().map(|loss| (loss.span, loss.what, loss.count as usize, (loss.example)())).collect()
     }
 
     /// One warning for each kind of loss since the last call.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::Session;
+use super::{Session, Wanted};
 use crate::builtins::{self, Argument, CallSite, Function};
 use crate::check::Catalog;
 use crate::diagnostic::{Diagnostic, Located, Span};
@@ -22,6 +22,8 @@ pub struct Definitions {
     pub functions: BTreeMap<String, FunctionSpec>,
     pub commands: BTreeMap<String, Command>,
     pub registry: Registry,
+    /// See [`Recipe::preamble`](super::Recipe::preamble).
+    pub preamble: Vec<(std::path::PathBuf, String)>,
 }
 
 impl Session {
@@ -52,7 +54,30 @@ impl Session {
             None => storage::storer(&spec).at(&span)?,
             registered => registered,
         };
-        storer.ok_or_else(|| self.missing("storer", &spec.name, &span).into())
+        let storer = storer.ok_or_else(|| self.missing("storer", &spec.name, &span))?;
+        self.note(&storer, &span, || Wanted::Storer { spec });
+        Ok(storer)
+    }
+
+    pub(super) fn bind(
+        &self,
+        spec: &FunctionSpec,
+        arguments: &[Argument],
+        spread: bool,
+        span: &Span,
+    ) -> Result<Function> {
+        let call = CallSite { spec, arguments, spread, span };
+        let function = match self.definitions.registry.function(&call, || self.context(), &self.settings)? {
+            None => builtins::bind(&call)?,
+            registered => registered,
+        };
+        let function = function.ok_or_else(|| self.missing("function", &spec.name, span))?;
+        self.note(&function.kernel, span, || Wanted::Function {
+            spec: spec.clone(),
+            arguments: arguments.to_vec(),
+            spread,
+        });
+        Ok(function)
     }
 
     /// The loader or storer after USING, or else the one that a setting names.
@@ -93,12 +118,7 @@ impl Catalog for Session {
     fn function(&self, name: &Name, arguments: &[Argument], spread: bool) -> Result<Function> {
         let plain = FunctionSpec { name: name.value.clone(), arguments: Vec::new() };
         let spec = self.definitions.functions.get(&name.value).unwrap_or(&plain);
-        let call = CallSite { spec, arguments, spread, span: &name.span };
-        let function = match self.definitions.registry.function(&call, || self.context(), &self.settings)? {
-            None => builtins::bind(&call)?,
-            registered => registered,
-        };
-        function.ok_or_else(|| self.missing("function", &spec.name, &name.span).into())
+        self.bind(spec, arguments, spread, &name.span)
     }
 
     fn takes_row(&self, name: &Name) -> bool {
@@ -114,6 +134,7 @@ impl Catalog for Session {
                 registered => registered,
             };
         let loader = loader.ok_or_else(|| self.missing("loader", &spec.name, &span))?;
+        self.note(&loader, &span, || Wanted::Loader { spec: spec.clone(), path: path.value.clone() });
         Ok(Load { location: self.location(&path.value).at(&path.span)?, spec, loader })
     }
 
@@ -137,6 +158,10 @@ impl Catalog for Session {
                     .with_hint(format!("put a command in backquotes, or first write DEFINE {alias} `program`;"))
             })?,
         };
-        Ok(Arc::new(Stream::new(command, from, to, &through.span, &self.settings).at(&through.span)?))
+        let streamer: Arc<dyn Streamer> =
+            Arc::new(Stream::new(command, from, to, &through.span, &self.settings).at(&through.span)?);
+        let (from, to) = (from.cloned(), to.cloned());
+        self.note(&streamer, &through.span, || Wanted::Streamer { through: through.value.clone(), from, to });
+        Ok(streamer)
     }
 }

@@ -13,6 +13,7 @@ mod history;
 mod inspect;
 mod missing;
 mod queue;
+mod recipes;
 mod scripts;
 mod statements;
 
@@ -35,6 +36,7 @@ use catalog::Definitions;
 pub use console::{Console, Plain};
 use history::History;
 use queue::Step;
+pub use recipes::{Elsewhere, Found, Recipe, Recipes, Wanted};
 
 /// Aliases, macros, DEFINEs and settings, and the engine that runs what they describe.
 ///
@@ -72,6 +74,8 @@ pub struct Session {
     checked: Vec<Relation>,
     history: History,
     engine: Engine,
+    elsewhere: Option<Arc<dyn Elsewhere>>,
+    recipes: Recipes,
     console: Arc<dyn Console>,
     cancel: Arc<AtomicBool>,
 }
@@ -120,6 +124,8 @@ impl Session {
             checked: Vec::new(),
             history: History::default(),
             engine: Engine::default(),
+            elsewhere: None,
+            recipes: Recipes::default(),
             console,
             cancel: Arc::default(),
         })

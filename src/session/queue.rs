@@ -138,7 +138,10 @@ impl Session {
             Some(Output { relation: relation.clone(), destination, span: span.clone() })
         });
         let outputs: Vec<Output<'_>> = outputs.collect();
-        let counts = self.job(&self.context()?, |context| self.engine.run(&outputs, context))?;
+        let counts = self.job(&self.context()?, |context| match &self.elsewhere {
+            Some(elsewhere) => elsewhere.run(&outputs, &self.recipes, context),
+            None => self.engine.run(&outputs, context),
+        })?;
         for (location, rows) in steps.iter().zip(counts).filter_map(|(step, rows)| Some((step.target()?, rows))) {
             self.console.remark(&format!("stored {} in {}", counted(rows as usize, "row"), location.written));
         }

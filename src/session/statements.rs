@@ -58,6 +58,7 @@ impl Session {
             }
             StatementKind::DefineCommand { alias, command } => {
                 self.definitions.commands.insert(alias.value.clone(), command.clone());
+                self.add_to_preamble(span);
             }
             StatementKind::DefineMacro(definition) => self.macros.define(definition, self.mode == Mode::Prompt)?,
             StatementKind::CallMacro(call) => match &call.otherwise {
@@ -67,6 +68,7 @@ impl Session {
             StatementKind::Import(path) => self.import(path)?,
             StatementKind::Register { path, language, namespace } => {
                 self.register(path, language.as_ref(), namespace.as_deref())?;
+                self.add_to_preamble(span);
             }
             StatementKind::Set { key, value } => self.set(key.as_deref(), value.as_deref())?,
             StatementKind::Save { alias, path } => self.save(alias, path)?,

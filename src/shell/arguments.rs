@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(short = 'r', long)]
     pub dryrun: bool,
 
-    /// Where to run: only `local`
+    /// Where to run: `local`, or `cluster` for the one at -Dsnout.scheduler=HOST:PORT
     #[arg(short = 'x', long, value_name = "MODE")]
     pub exectype: Option<String>,
 
@@ -123,7 +123,8 @@ Examples:
   snout                              open the prompt
   snout sales.csv                    ... with the file loaded as `sales`
   snout sales.csv -e 'SUMMARIZE sales'
-  snout -p DAY=01 daily.pig          run a script";
+  snout -p DAY=01 daily.pig          run a script
+  snout scheduler --help             start the parts of a cluster; also `snout executor`";
 
 impl Arguments {
     /// Exits with a message if they make no sense.

@@ -1,6 +1,7 @@
 //! The `snout` command: its flags, and the prompt.
 
 mod arguments;
+mod cluster;
 mod complete;
 mod crash;
 mod editor;
@@ -12,7 +13,7 @@ mod terminal;
 use std::sync::Arc;
 
 use crate::diagnostic::{Cancelled, Diagnostic};
-use crate::session::{Console, STACK_SIZE};
+use crate::session::{Console, Plain, STACK_SIZE};
 use arguments::Arguments;
 use terminal::Terminal;
 
@@ -30,6 +31,11 @@ pub fn main() -> ! {
 }
 
 fn run() -> i32 {
+    if std::env::args_os().nth(1).is_some_and(|word| word == "scheduler" || word == "executor") {
+        return cluster::serve()
+            .inspect_err(|error| Plain.report(&Diagnostic::from_error(error)))
+            .map_or(FAILED, |()| 0);
+    }
     let arguments = Arguments::from_environment();
     let terminal = Arc::new(Terminal::new(arguments.logfile.as_deref()));
     let (diagnostic, status) = match crash::caught(|| start::start(&arguments, &terminal)) {

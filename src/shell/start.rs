@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, bail};
 use clap::CommandFactory;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::{Arguments, INTERRUPTED, Terminal, open, prompt};
+use super::{Arguments, INTERRUPTED, Terminal, cluster, open, prompt};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::session::{Console, Mode, Session};
 use crate::syntax::{decode_source, read_source};
@@ -21,6 +21,9 @@ pub fn start(arguments: &Arguments, terminal: &Arc<Terminal>) -> Result<()> {
     refuse_what_needs_hadoop(arguments)?;
     let mut session = Session::with_console(terminal.clone())?;
     configure(&mut session, arguments)?;
+    if arguments.exectype.as_deref().is_some_and(|mode| mode.eq_ignore_ascii_case("cluster")) && !arguments.check {
+        cluster::join(&mut session)?;
+    }
 
     let (script, data) = open::script_and_data(arguments)?;
     let source = match (&arguments.execute, script) {
@@ -82,12 +85,12 @@ fn refuse_what_needs_hadoop(arguments: &Arguments) -> Result<()> {
             "snout does not run Pig embedded in another language".into(),
             "have that program run `snout -p NAME=value script.pig`",
         ),
-        "local" | "tez_local" | "spark_local" => return Ok(()),
+        "local" | "cluster" | "tez_local" | "spark_local" => return Ok(()),
         "mapreduce" | "mapred" | "mr" | "tez" | "spark" => (
-            format!("`-x {mode}` needs Hadoop, and snout runs on this machine's cores"),
-            "leave `-x` out; if the script has a cluster's paths, `-Dsnout.root=DIR` maps `/` to a folder here",
+            format!("`-x {mode}` needs Hadoop, which snout does without"),
+            "leave `-x` out to run here, where `-Dsnout.root=DIR` maps `/` to a folder, or use `-x cluster`",
         ),
-        _ => (format!("no mode named `{mode}`"), "the only one is `-x local`"),
+        _ => (format!("no mode named `{mode}`"), "there are `-x local` and `-x cluster`"),
     };
     bail!(Diagnostic::unplaced(message).with_hint(hint))
 }

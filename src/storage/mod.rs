@@ -104,6 +104,11 @@ pub trait Writer: Send + Sync {
     /// Flushes and syncs. Every output of a job finishes before any is committed.
     fn finish(&mut self) -> Result<()>;
 
+    /// The hidden folder that will become the output, if other processes may add `part-` files to it.
+    fn folder_of_parts(&self) -> Option<std::path::PathBuf> {
+        None
+    }
+
     /// Makes the output appear, whole.
     fn commit(self: Box<Self>) -> Result<()>;
 }

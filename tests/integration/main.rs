@@ -3,6 +3,8 @@
 // A failed step should stop its test, in helpers too.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod conformance;
 mod docs;
 mod engine;

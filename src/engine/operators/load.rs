@@ -11,6 +11,8 @@ use crate::column::{Rows, Tasks, from_values};
 use crate::engine::cache::ColumnCache;
 use crate::engine::eval::Scope;
 use crate::engine::job::Job;
+use crate::engine::memory::Held;
+use crate::engine::shares::share_of;
 use crate::engine::usage::Usage;
 use crate::plan::build::conjuncts;
 use crate::plan::{Comparison, Expr, ExprKind, Load, Node};
@@ -41,11 +43,22 @@ pub fn values(values: &[Value], row_type: &Type) -> Result<impl Operator + use<>
     Ok(Source(move || Ok(tasks_for(vec![rows.clone()], |rows, emit| emit(rows)))))
 }
 
-pub fn load(job: Arc<Job>, load: Load, scan: Scan, cache: Option<Arc<ColumnCache>>) -> impl Operator {
+pub fn held(mut batches: Vec<Held>) -> impl Operator {
+    Source(move || Ok(tasks_for(std::mem::take(&mut batches), |held, emit| emit(held.read()?))))
+}
+
+pub fn load(
+    job: Arc<Job>,
+    load: Load,
+    scan: Scan,
+    cache: Option<Arc<ColumnCache>>,
+    share: Option<(usize, usize)>,
+) -> impl Operator {
     job.context.progress.total.fetch_add(scan.files.iter().map(|file| file.size).sum(), Relaxed);
-    Source(move || match &cache {
-        Some(cache) => cache.scan(&load, scan.clone(), &job),
-        None => load.loader.scan(scan.clone(), &job.context),
+    Source(move || match (&cache, share) {
+        (_, Some((share, count))) if count > 1 => share_of(&load, &scan, share, count, &job.context),
+        (Some(cache), _) => cache.scan(&load, scan.clone(), &job),
+        (None, _) => load.loader.scan(scan.clone(), &job.context),
     })
 }
 

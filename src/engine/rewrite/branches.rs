@@ -73,9 +73,9 @@ impl Rows {
 pub fn answers(group: &Node, inputs: &[GroupInput], folds: &[Fold]) -> Relation {
     let brings_keys = |input: &usize| folds.iter().any(|fold| fold.slice.input == *input);
     let for_keys = (0..inputs.len()).filter(|input| !brings_keys(input)).map(|input| (input, 0));
-    let mut names: Vec<_> = folds.iter().map(Fold::branch).chain(for_keys).collect();
-    names.sort_unstable();
-    names.dedup();
+    // In the order of their first use, so that every process makes the same plan.
+    let mut seen = std::collections::HashSet::new();
+    let names: Vec<_> = folds.iter().map(Fold::branch).chain(for_keys).filter(|name| seen.insert(*name)).collect();
     let members = |name| folds.iter().filter(move |fold| fold.branch() == name);
     let plan = |name: &(usize, usize)| branch(group, name.0, &inputs[name.0].key, &members(*name).collect::<Vec<_>>());
     let branches: Vec<Relation> = names.iter().map(plan).collect();

@@ -1,12 +1,12 @@
 //! CUBE repeats each row for every combination of its dimensions. If the repeats are only aggregated,
 //! it is enough to aggregate by the dimensions first and repeat those few rows.
 
-use super::Shared;
+use super::{Halves, Shared};
 use crate::column::aggregate::Aggregate;
 use crate::engine::usage::Usage;
 use crate::plan::build::{self, aggregate, choose, is_null, literal, member, substitute};
-use crate::plan::{Arithmetic, Expr, ExprKind, ExprNode, Item, Operator, Relation, Rewritten, Summary, identity};
-use crate::types::{Type, Value};
+use crate::plan::{Expr, ExprKind, ExprNode, Item, Operator, Relation, Rewritten, Summary, identity};
+use crate::types::Value;
 
 pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
     let Operator::Rewritten(Rewritten::Aggregate { key, calls }) = &node.operator else { return None };
@@ -30,43 +30,23 @@ pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
     // The made fields' places are never read.
     let unrepeated = (0..made).map(|_| literal(Value::Null, key)).chain(others.iter().map(|item| item.expr.clone()));
     let unrepeated = build::tuple(unrepeated.collect(), key);
-    let mut steps = Vec::new();
-    for (summary, argument) in calls {
-        let before = |aggregate| (Summary::Fold(aggregate), substitute(argument, &unrepeated));
-        match summary {
-            Summary::Fold(Aggregate::Count) if reads_only(argument, 0..made) => {
-                steps.push((
-                    (Summary::Fold(Aggregate::CountStar), literal(Value::Boolean(true), key)),
-                    Aggregate::Sum,
-                    Some(argument),
-                ));
-            }
-            _ if !reads_only(argument, made..width) => return None,
-            Summary::Fold(same @ (Aggregate::Min | Aggregate::Max | Aggregate::Sum)) => {
-                steps.push((before(*same), *same, None))
-            }
-            Summary::Fold(count @ (Aggregate::Count | Aggregate::CountStar)) => {
-                steps.push((before(*count), Aggregate::Sum, None))
-            }
-            Summary::Fold(Aggregate::Avg) if Aggregate::Avg.result_type(&argument.ty) == Type::Double => {
-                steps.extend([Aggregate::Sum, Aggregate::Count].map(|part| (before(part), Aggregate::Sum, None)));
-            }
-            _ => return None,
-        }
-    }
-
-    let finest = aggregate(
-        node,
-        &repeated.inputs[0],
-        build::tuple(dimensions.clone(), key),
-        steps.iter().map(|step| step.0.clone()).collect(),
-    );
+    let halves = Halves::of(calls)?;
+    // A count of a dimension is that of the rows, or 0 where the dimension is rolled up.
+    let counts_dimension =
+        |step: usize| matches!(&halves.steps[step], (Aggregate::Count, argument, _) if reads_only(argument, 0..made));
+    let before =
+        halves.first().into_iter().enumerate().map(|(step, (summary, argument))| match counts_dimension(step) {
+            true => Some((Summary::Fold(Aggregate::CountStar), literal(Value::Boolean(true), key))),
+            false => reads_only(&argument, made..width).then(|| (summary, substitute(&argument, &unrepeated))),
+        });
+    let finest =
+        aggregate(node, &repeated.inputs[0], build::tuple(dimensions.clone(), key), before.collect::<Option<_>>()?);
     let row = build::row(&finest);
     let mut over_key = |part: &Expr| {
         Some(member(&member(&row, 0), dimensions.iter().position(|own| identity(own) == identity(part))?))
     };
     let makers = makers.iter().map(|item| Item { expr: item.expr.rewrite(&mut over_key), flatten: true });
-    let partials: Vec<Expr> = (1..=steps.len()).map(|field| member(&row, field)).collect();
+    let partials: Vec<Expr> = (1..=halves.steps.len()).map(|field| member(&row, field)).collect();
     let types = (0..made)
         .map(|field| repeated.row_type().member(field).clone())
         .chain(partials.iter().map(|partial| partial.ty.clone()));
@@ -78,25 +58,15 @@ pub fn aggregate_first(node: &Relation, shared: &Shared) -> Option<Relation> {
     );
 
     let row = build::row(&few);
-    let after = steps.iter().zip(made..).map(|((_, merge, counted), field)| {
-        let unless_null = |value: &Expr| {
-            choose(&is_null(&substitute(value, &row)), literal(Value::Long(0), key), member(&row, field))
-        };
-        (Summary::Fold(*merge), counted.map_or_else(|| member(&row, field), unless_null))
-    });
-    let merged = aggregate(node, &few, substitute(key, &row), after.collect());
-    let row = build::row(&merged);
-    let mut fields = (0..=steps.len()).map(|field| member(&row, field));
-    let mut results = vec![fields.next()?];
-    for (summary, _) in calls {
-        let mut result = fields.next()?;
-        if let Summary::Fold(Aggregate::Avg) = summary {
-            let [sum, count] = [result, fields.next()?].map(|part| build::cast(&part, &Type::Double));
-            result = ExprKind::Arithmetic(Arithmetic::Divide, sum, count).typed(Type::Double, &key.span);
-        }
-        results.push(result);
-    }
-    Some(build::project(&merged, results))
+    let partial = |step: usize| match counts_dimension(step) {
+        true => choose(
+            &is_null(&substitute(&halves.steps[step].1, &row)),
+            literal(Value::Long(0), key),
+            member(&row, made + step),
+        ),
+        false => member(&row, made + step),
+    };
+    Some(halves.second(node, &few, substitute(key, &row), partial))
 }
 
 /// The arguments of the calls that CUBE and ROLLUP flatten, if all the items are such calls.

@@ -8,6 +8,7 @@ mod branches;
 mod cubes;
 mod default_order;
 mod filters;
+mod halves;
 mod normalize;
 mod slice;
 
@@ -16,10 +17,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::builtins::pieces;
 use crate::plan::{ExprKind, Node, Relation, identity, topological};
 use crate::runtime::Context;
 pub use aggregates::fold_of;
 use default_order::Expectation;
+pub use halves::Halves;
 
 /// What the rewrites go by.
 #[derive(Clone, Copy)]
@@ -32,10 +35,19 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(input_bytes: u64, context: &Context) -> Result<Self> {
+        Self::within(super::memory::budget(&context.settings)?, input_bytes, context)
+    }
+
+    /// One that does not depend on this machine's memory.
+    pub fn for_any_machine(input_bytes: u64, context: &Context) -> Result<Self> {
+        Self::within(context.settings.size("snout.memory")?.unwrap_or(usize::MAX), input_bytes, context)
+    }
+
+    fn within(memory: usize, input_bytes: u64, context: &Context) -> Result<Self> {
         Ok(Self {
             optimize: context.settings.flag("snout.rewrite")?.unwrap_or(true),
             expectation: Expectation::for_input_of(input_bytes),
-            bags_may_not_fit: input_bytes > super::memory::budget(&context.settings)? as u64 / 8,
+            bags_may_not_fit: input_bytes > memory as u64 / 8,
         })
     }
 }
@@ -45,14 +57,25 @@ pub fn rewrite(roots: &[Relation], shown: &[bool], policy: Policy) -> Result<Vec
     type Improvement<'a> = &'a dyn Fn(&Relation, &Shared) -> Option<Relation>;
     let without_bags =
         |node: &Relation, shared: &Shared| aggregates::without_bags(node, shared, policy.bags_may_not_fit);
-    let improvements: [Improvement<'_>; 5] =
-        [&filters::push_down, &bags::anti_join, &bags::merge_projections, &without_bags, &cubes::aggregate_first];
+    let improvements: [Improvement<'_>; 6] = [
+        &filters::push_down,
+        &bags::anti_join,
+        &bags::merge_projections,
+        &without_bags,
+        &cubes::aggregate_first,
+        &|node, _| pieces::read_directly(node),
+    ];
     let mut roots = pass(roots, &mut |node, _| normalize::normalize(&node))?;
     for improve in improvements.into_iter().filter(|_| policy.optimize) {
         roots = pass(&roots, &mut |node, place| Ok(improve(&node, place.shared).unwrap_or(node)))?;
     }
     let observed = default_order::observed(&roots, shown, policy.expectation);
     pass(&roots, &mut |node, place| Ok(default_order::sorted(node, observed.contains(&identity(place.original)))))
+}
+
+/// Offers `change` each node, after its inputs and scalars have been changed.
+pub fn each_node(roots: &[Relation], change: &mut dyn FnMut(Relation) -> Relation) -> Result<Vec<Relation>> {
+    pass(roots, &mut |node, _| Ok(change(node)))
 }
 
 /// The nodes that more than one other reads.
@@ -78,7 +101,6 @@ struct Place<'a> {
     shared: &'a Shared,
 }
 
-/// Offers `change` each node, after its inputs and scalars have been changed.
 fn pass(roots: &[Relation], change: &mut dyn FnMut(Relation, Place<'_>) -> Result<Relation>) -> Result<Vec<Relation>> {
     let nodes = topological(roots);
     let shared_before = Shared::among(&nodes, roots);

@@ -108,6 +108,10 @@ impl Writer for FileWriter {
         self.staging.sync()
     }
 
+    fn folder_of_parts(&self) -> Option<std::path::PathBuf> {
+        Some(self.staging.path()).filter(|path| path.is_dir())
+    }
+
     fn commit(self: Box<Self>) -> Result<()> {
         self.staging.commit()
     }

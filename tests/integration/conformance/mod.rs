@@ -12,6 +12,9 @@ use crate::support::{Outcome, has_program, is_visible};
 use canonical::comparable;
 use case::{Case, Lines, Results, lines_of};
 
+/// On a cluster a case mostly waits for executors to ask for work.
+const AT_ONCE: usize = 4;
+
 #[test]
 fn core() {
     check("core", &[]);
@@ -67,17 +70,20 @@ fn udf() {
     check("udf", &[]);
 }
 
-fn check(area: &str, settings: &[&str]) {
+pub fn check(area: &str, settings: &[&str]) {
     let prefix = std::env::var("SNOUT_CASES").unwrap_or_default();
     let cases = case::read_area(area);
     assert!(!cases.is_empty());
     let can_run =
         |case: &&Case| case.id.starts_with(&prefix) && needs(case).is_none_or(|program| has_program(program, &case.id));
-    let faults: Vec<String> = cases
-        .iter()
-        .filter(can_run)
-        .filter_map(|case| Some(format!("{}: {}", case.id, fault(case, settings)?)))
-        .collect();
+    let runnable: Vec<&Case> = cases.iter().filter(can_run).collect();
+    let fault_of = |case: &&Case| Some(format!("{}: {}", case.id, fault(case, settings)?));
+    let faults: Vec<String> = std::thread::scope(|scope| {
+        let shares = runnable.chunks(runnable.len().div_ceil(AT_ONCE).max(1));
+        let threads: Vec<_> =
+            shares.map(|share| scope.spawn(|| share.iter().filter_map(fault_of).collect::<Vec<_>>())).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
     assert!(faults.is_empty(), "{} cases failed:\n\n{}", faults.len(), faults.join("\n\n"));
 }
 
@@ -94,7 +100,7 @@ fn fault(case: &Case, settings: &[&str]) -> Option<String> {
     let scratch = case.lay_out();
     let names_script = case.arguments.iter().any(|word| ["-e", "-execute", "-f", "-file"].contains(&word.as_str()));
     let mut command = scratch.command();
-    command.args(settings).args(["-x", "local"]).args(&case.arguments).args((!names_script).then_some("script.pig"));
+    command.args(["-x", "local"]).args(settings).args(&case.arguments).args((!names_script).then_some("script.pig"));
     let Outcome { code, stdout, stderr } = Outcome::of(&mut command);
     let failed = code != Some(0);
     if matches!(code, None | Some(101)) || (failed && (stderr.trim().is_empty() || !case.expected.failed)) {

@@ -1,0 +1,120 @@
+//! Jobs on a scheduler and two executors, each a process of its own, on loopback.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::conformance::check;
+use crate::support::{Outcome, Scratch};
+
+struct Cluster {
+    /// The flag that names it.
+    flag: String,
+    scheduler: Child,
+    executors: Vec<Child>,
+    _home: Scratch,
+}
+
+impl Cluster {
+    fn start() -> Self {
+        let home = Scratch::new();
+        let spawn = |arguments: &[&str]| {
+            home.command()
+                .args(arguments)
+                .arg("--attached")
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap()
+        };
+        let mut scheduler = spawn(&["scheduler", "--port", "0", "--patience", "12"]);
+        let address = BufReader::new(scheduler.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let executor = |_| spawn(&["executor", "--scheduler", &address, "--tasks", "1", "--work", "."]);
+        Self {
+            flag: format!("-Dsnout.scheduler={address}"),
+            executors: (0..2).map(executor).collect(),
+            scheduler,
+            _home: home,
+        }
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        for server in self.executors.iter_mut().chain([&mut self.scheduler]) {
+            server.kill().ok();
+            server.wait().unwrap();
+        }
+    }
+}
+
+#[test]
+fn conformance_of_operators_over_several_buckets() {
+    let cluster = Cluster::start();
+    check("core", &["-x", "cluster", &cluster.flag, "-Dsnout.buckets=3", "-Dsnout.block=64"]);
+}
+
+#[test]
+fn conformance_of_types_and_functions() {
+    let cluster = Cluster::start();
+    ["types", "functions", "udf"].iter().for_each(|area| check(area, &["-x", "cluster", &cluster.flag]));
+}
+
+#[test]
+fn a_private_cluster_brings_back_rows_and_warnings() {
+    let scratch = Scratch::new();
+    scratch.write("in", "3\nx\n1\ny\n");
+    let outcome = scratch.run(&[
+        "-x",
+        "cluster",
+        "-Dsnout.buckets=2",
+        "-Dsnout.block=2",
+        "-e",
+        "a = LOAD 'in' AS (n:int); o = ORDER a BY n; DUMP o;",
+    ]);
+    assert_eq!(outcome.success(), "()\n()\n(1)\n(3)\n");
+    assert!(outcome.stderr.contains("(2 times)") && outcome.stderr.contains("line 2"), "{}", outcome.stderr);
+}
+
+const ROWS: usize = 6000;
+
+/// Runs a job whose last round waits at a gate, and has `disaster` strike while both executors are in it.
+fn run_with(disaster: impl FnOnce(&mut Cluster)) -> (Scratch, Outcome) {
+    let (mut cluster, scratch) = (Cluster::start(), Scratch::new());
+    scratch.write("in", (0..ROWS).map(|n| format!("{}\n", n % (ROWS / 2))).collect::<String>());
+    scratch.write(
+        "gate.sh",
+        "touch waiting/$$; n=0; while [ ! -e open ] && [ $((n += 1)) -lt 600 ]; do sleep 0.1; done; cat",
+    );
+    scratch.write("waiting/.keep", "").write(
+        "script.pig",
+        "a = LOAD 'in' AS (n:int); g = GROUP a BY n; c = FOREACH g GENERATE group, COUNT(a);
+         s = STREAM c THROUGH `sh gate.sh`; STORE s INTO 'out';",
+    );
+    let mut command = scratch.command();
+    command.args(["-x", "cluster", &cluster.flag, "-Dsnout.buckets=8", "-Dsnout.block=1KB", "script.pig"]);
+    let job = std::thread::spawn(move || Outcome::of(&mut command));
+    let start = Instant::now();
+    while scratch.path("waiting").read_dir().unwrap().count() < 3 {
+        assert!(start.elapsed() < Duration::from_secs(60) && !job.is_finished(), "the job did not reach its gate");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    disaster(&mut cluster);
+    scratch.write("open", "");
+    let outcome = job.join().unwrap();
+    (scratch, outcome)
+}
+
+#[test]
+fn a_killed_executor_costs_no_row_and_doubles_none() {
+    let (scratch, outcome) = run_with(|cluster| cluster.executors[0].kill().unwrap());
+    outcome.success();
+    assert!(scratch.stored("out") == (0..ROWS / 2).map(|n| format!("{n}\t2\n")).collect::<String>());
+}
+
+#[test]
+fn a_killed_scheduler_gives_an_error_and_no_output() {
+    let (scratch, outcome) = run_with(|cluster| cluster.scheduler.kill().unwrap());
+    assert!(outcome.failure().contains("did not finish the job, so nothing was stored"), "{}", outcome.stderr);
+    assert!(!scratch.path("out").exists());
+}
