@@ -12,12 +12,14 @@ use super::servers::PrivateCluster;
 use super::wire::{Reader, Writer};
 use super::{number_zones, parts, stages};
 use crate::diagnostic::{Cancelled, Diagnostic, Located, Satisfied, Source};
-use crate::engine::rounds::{Inbox, Rounds};
+use crate::engine::rounds::{Inbox, Parcel, Rounds};
 use crate::engine::{self, Destination, Output};
 use crate::plan::Relation;
 use crate::runtime::{Context, Settings};
 use crate::session::{Elsewhere, Recipes};
 use crate::storage;
+
+const MOST_TRIES: usize = 3;
 
 pub struct Cluster {
     /// `host:port`
@@ -35,6 +37,27 @@ impl Cluster {
             None => PrivateCluster::start().map(|private| (private.scheduler.clone(), Some(private)))?,
         };
         Ok(Self { scheduler, runtime: tokio::runtime::Runtime::new()?, _private: private })
+    }
+
+    /// The rows that come back, and the reports by round and bucket. All are from one try.
+    fn results(
+        &self,
+        job: &stages::Job,
+        context: &Context,
+        tries: usize,
+    ) -> Result<(Inbox, BTreeMap<(u64, usize), Report>)> {
+        let (mut inbox, mut reports) = (Inbox::new(context)?, BTreeMap::new());
+        let mut receive = |parcel: Parcel| {
+            if parcel.channel != REPORT {
+                return inbox.receive(&parcel);
+            }
+            reports.insert((parcel.order, parcel.bucket), serde_json::from_slice(&parcel.payload)?);
+            Ok(())
+        };
+        match self.runtime.block_on(job.run(&self.scheduler, context, &mut receive)) {
+            Err(error) if error.is::<stages::ResultsLost>() && tries > 1 => self.results(job, context, tries - 1),
+            finished => finished.map(|()| (inbox, reports)),
+        }
     }
 
     /// An executor's error as it was, or else what went wrong with the cluster.
@@ -98,17 +121,11 @@ impl Elsewhere for Cluster {
             fingerprint: rounds.fingerprint(),
         };
 
-        let (mut inbox, mut reports) = (Inbox::new(context)?, BTreeMap::new());
         context.progress.total.fetch_add(rounds.input_bytes(), Relaxed);
         let job =
             stages::Job { order: serde_json::to_vec(&order)?.into(), rounds: rounds.count(), buckets: rounds.buckets };
-        let finished = self.runtime.block_on(job.run(&self.scheduler, context, &mut |parcel| match parcel.channel {
-            REPORT => Ok(drop(
-                reports.insert((parcel.order, parcel.bucket), serde_json::from_slice::<Report>(&parcel.payload)?),
-            )),
-            _ => inbox.receive(&parcel),
-        }));
-        finished.map_err(|error| self.explain(error, &wire.sources))?;
+        let (mut inbox, reports) =
+            self.results(&job, context, MOST_TRIES).map_err(|error| self.explain(error, &wire.sources))?;
 
         let (mut counts, mut attempts) = (vec![0; outputs.len()], vec![Vec::new(); outputs.len()]);
         for ((round, bucket), report) in reports {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use anyhow::Context as _;
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;
 use arrow_array::{ArrayRef, LargeBinaryArray, RecordBatch, UInt64Array};
@@ -40,6 +41,16 @@ static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| {
     Arc::new(Schema::new([numbers.as_slice(), &[Field::new("payload", DataType::LargeBinary, false)]].concat()))
 });
 
+/// Ballista counts a job as done even if an executor that holds some of its results has died.
+#[derive(Debug)]
+pub struct ResultsLost;
+
+impl fmt::Display for ResultsLost {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("cannot fetch the job's results")
+    }
+}
+
 pub struct Job {
     pub order: Arc<[u8]>,
     pub rounds: usize,
@@ -47,7 +58,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// Gives `receive` the parcels that leave the last round.
+    /// Gives `receive` the parcels that leave the last round. Fails with [`ResultsLost`] if they cannot all be fetched.
     pub async fn run(
         &self,
         scheduler: &str,
@@ -69,7 +80,7 @@ impl Job {
             )
             .await?;
             while let Some(batch) = batches.next().await {
-                parcels(&batch?).try_for_each(&mut *receive)?;
+                parcels(&batch.context(ResultsLost)?).try_for_each(&mut *receive)?;
             }
             anyhow::Ok(())
         };

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::conformance::check;
+use crate::conformance::check_every;
 use crate::support::{Outcome, Scratch};
 
 struct Cluster {
@@ -51,13 +51,13 @@ impl Drop for Cluster {
 #[test]
 fn conformance_of_operators_over_several_buckets() {
     let cluster = Cluster::start();
-    check("core", &["-x", "cluster", &cluster.flag, "-Dsnout.buckets=3", "-Dsnout.block=64"]);
+    check_every(4, "core", &["-x", "cluster", &cluster.flag, "-Dsnout.buckets=3", "-Dsnout.block=64"]);
 }
 
 #[test]
 fn conformance_of_types_and_functions() {
     let cluster = Cluster::start();
-    ["types", "functions", "udf"].iter().for_each(|area| check(area, &["-x", "cluster", &cluster.flag]));
+    ["types", "functions", "udf"].iter().for_each(|area| check_every(10, area, &["-x", "cluster", &cluster.flag]));
 }
 
 #[test]

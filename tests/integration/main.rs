@@ -16,5 +16,5 @@ mod illustrate;
 mod prompt;
 mod random_scripts;
 mod scripts;
-mod support;
 mod storage;
+mod support;

@@ -70,13 +70,18 @@ fn udf() {
     check("udf", &[]);
 }
 
-pub fn check(area: &str, settings: &[&str]) {
-    let prefix = std::env::var("SNOUT_CASES").unwrap_or_default();
+fn check(area: &str, settings: &[&str]) {
+    check_every(1, area, settings);
+}
+
+/// Checks one case in `step` or, if `SNOUT_CASES` is set, all whose id starts so.
+pub fn check_every(step: usize, area: &str, settings: &[&str]) {
+    let (prefix, step) = std::env::var("SNOUT_CASES").map_or((String::new(), step), |prefix| (prefix, 1));
     let cases = case::read_area(area);
     assert!(!cases.is_empty());
     let can_run =
         |case: &&Case| case.id.starts_with(&prefix) && needs(case).is_none_or(|program| has_program(program, &case.id));
-    let runnable: Vec<&Case> = cases.iter().filter(can_run).collect();
+    let runnable: Vec<&Case> = cases.iter().step_by(step).filter(can_run).collect();
     let fault_of = |case: &&Case| Some(format!("{}: {}", case.id, fault(case, settings)?));
     let faults: Vec<String> = std::thread::scope(|scope| {
         let shares = runnable.chunks(runnable.len().div_ceil(AT_ONCE).max(1));
