@@ -21,6 +21,9 @@ use crate::storage;
 
 const MOST_TRIES: usize = 3;
 
+/// By round and bucket.
+type Reports = BTreeMap<(u64, usize), Report>;
+
 pub struct Cluster {
     /// `host:port`
     scheduler: String,
@@ -39,13 +42,8 @@ impl Cluster {
         Ok(Self { scheduler, runtime: tokio::runtime::Runtime::new()?, _private: private })
     }
 
-    /// The rows that come back, and the reports by round and bucket. All are from one try.
-    fn results(
-        &self,
-        job: &stages::Job,
-        context: &Context,
-        tries: usize,
-    ) -> Result<(Inbox, BTreeMap<(u64, usize), Report>)> {
+    /// The rows that come back, and the reports. All are from one try.
+    fn results(&self, job: &stages::Job, context: &Context, tries: usize) -> Result<(Inbox, Reports)> {
         let (mut inbox, mut reports) = (Inbox::new(context)?, BTreeMap::new());
         let mut receive = |parcel: Parcel| {
             if parcel.channel != REPORT {
@@ -142,7 +140,6 @@ impl Elsewhere for Cluster {
                 counts[output] += rows;
                 attempts[output].push((bucket, folder));
             }
-            context.progress.shuffled.fetch_add(report.sent_bytes, Relaxed);
         }
         for (number, (output, writer)) in outputs.iter().zip(&mut writers).enumerate() {
             counts[number] += deliver(&mut inbox, number, output, writer.as_deref(), context).at(&output.span)?;

@@ -1,7 +1,9 @@
 //! What an executor does with a task: rebuilds the job, and gives each bucket its turn.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::PathBuf;
+
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result, ensure};
@@ -12,8 +14,8 @@ use serde_json::Value as Json;
 use super::wire::{Reader, Writer};
 use super::{number_zones, parts};
 use crate::diagnostic::{Diagnostic, Located, Source, Span};
+use crate::engine;
 use crate::engine::rounds::{Parcel, Rounds};
-use crate::engine::{self};
 use crate::plan::Relation;
 use crate::runtime::{Context, Settings};
 use crate::session::Session;
@@ -58,7 +60,6 @@ pub struct Report {
     pub losses: Vec<(Json, String, usize, String)>,
     /// Output, folder and rows.
     pub parts: Vec<(usize, PathBuf, u64)>,
-    pub sent_bytes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,10 +71,13 @@ pub struct Failure {
 
 struct Job {
     rounds: Rounds,
-    outputs: Vec<(Relation, Option<(Arc<dyn Storer>, PathBuf)>, Span)>,
+    outputs: Vec<(Relation, Option<Stored>, Span)>,
     settings: Settings,
     started: i64,
 }
+
+/// A storer, and the model for the folders of its parts.
+type Stored = (Arc<dyn Storer>, PathBuf);
 
 /// The sources come first, so that a failure to build the job has a place.
 type Built = (Vec<Arc<Source>>, Result<Job, Diagnostic>);
@@ -162,10 +166,8 @@ impl Job {
                 continue;
             }
             let turn = match turns.entry(parcel.bucket) {
-                std::collections::btree_map::Entry::Occupied(turn) => turn.into_mut(),
-                std::collections::btree_map::Entry::Vacant(free) => {
-                    free.insert(self.rounds.turn(round, parcel.bucket, &context)?)
-                }
+                Entry::Occupied(turn) => turn.into_mut(),
+                Entry::Vacant(free) => free.insert(self.rounds.turn(round, parcel.bucket, &context)?),
             };
             if parcel.channel != WAKE {
                 turn.receive(&parcel)?;
@@ -175,11 +177,7 @@ impl Job {
             let opened = (0..self.outputs.len()).map(|output| self.open(output, round, &context));
             let (folders, mut writers): (Vec<_>, Vec<_>) =
                 opened.collect::<Result<Vec<_>>>()?.into_iter().map(Option::unzip).unzip();
-            let sent_bytes = std::sync::atomic::AtomicU64::new(0);
-            let counts = turn.run(&writers, &|parcel| {
-                sent_bytes.fetch_add(parcel.payload.len() as u64, std::sync::atomic::Ordering::Relaxed);
-                send(parcel)
-            })?;
+            let counts = turn.run(&writers, send)?;
             let mut parts = Vec::new();
             for (output, (folder, writer)) in folders.into_iter().zip(writers.drain(..)).enumerate() {
                 if let (Some(folder), Some(mut writer)) = (folder, writer) {
@@ -191,8 +189,7 @@ impl Job {
                 .take_losses()
                 .into_iter()
                 .map(|(span, what, count, example)| (Writer::span_among(&span, sources), what, count, example));
-            let payload =
-                serde_json::to_vec(&Report { losses: losses.collect(), parts, sent_bytes: sent_bytes.into_inner() })?;
+            let payload = serde_json::to_vec(&Report { losses: losses.collect(), parts })?;
             send(Parcel { round: self.rounds.count(), bucket, channel: REPORT, order: round as u64, payload })?;
             if round + 1 < self.rounds.count() {
                 send(Parcel { round: round + 1, bucket, channel: WAKE, order: 0, payload: Vec::new() })?;

@@ -29,8 +29,6 @@ pub struct Context {
 pub struct Progress {
     pub read: AtomicU64,
     pub total: AtomicU64,
-    /// The bytes that a cluster's buckets have sent on.
-    pub shuffled: AtomicU64,
 }
 
 /// Where a loss comes in the input, so that the example shown is the first, however threads ran.

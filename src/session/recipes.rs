@@ -50,7 +50,9 @@ pub enum Found {
 
 /// By the address of what was found, which is kept alive so that nothing else gets the address.
 #[derive(Default)]
-pub struct Recipes(Mutex<HashMap<usize, (Arc<Recipe>, Box<dyn Any + Send + Sync>)>>);
+pub struct Recipes(Mutex<HashMap<usize, (Arc<Recipe>, KeptAlive)>>);
+
+type KeptAlive = Box<dyn Any + Send + Sync>;
 
 impl Recipes {
     pub fn of<T: ?Sized>(&self, found: &Arc<T>) -> Result<Arc<Recipe>> {

@@ -100,7 +100,7 @@ pub fn has_program(program: &str, test: &str) -> bool {
     if !found {
         assert!(std::env::var_os("CI").is_none(), "{test} needs `{program}`");
         // Past the test runner, which hides what passing tests print.
-        writeln!(std::io::stderr(), "skipped {test}: `{program}` is not installed").unwrap();
+        std::io::stderr().write_all(format!("skipped {test}: `{program}` is not installed\n").as_bytes()).unwrap();
     }
     found
 }
