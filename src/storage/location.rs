@@ -123,7 +123,12 @@ impl Location {
                 Some(root) => (root, rest.strip_prefix('/').map_or_else(|| from_top(rest), after_host)),
                 None => bail!("`{text}` is on a cluster; copy its files to a folder, and pass -Dsnout.root=FOLDER"),
             },
-            Some((scheme, rest)) if rest.starts_with('/') => bail!("`{scheme}://` paths are not supported: `{text}`"),
+            // The rest may hold a password.
+            Some((scheme, rest)) if rest.starts_with('/') => {
+                bail!(
+                    "snout reads and writes local files only, not `{scheme}://`; copy the files, or mount their store"
+                )
+            }
             _ if text.starts_with('/') => (root.unwrap_or(Path::new("/")), from_top(text)),
             _ => (&self.folder, normalized(text.as_ref())),
         })

@@ -139,8 +139,8 @@ fn digits(number: u64) -> u64 {
     static FOURS: [u32; 10_000] = {
         let (mut table, mut number) = ([0; 10_000], 0);
         while number < 10_000 {
-            table[number as usize] =
-                number / 1000 | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+            let digits = [number / 1000, number / 100 % 10, number / 10 % 10, number % 10];
+            table[number] = u32::from_le_bytes([digits[0] as u8, digits[1] as u8, digits[2] as u8, digits[3] as u8]);
             number += 1;
         }
         table

@@ -1,6 +1,6 @@
 //! Fuzzes every reader: changed bytes may give an error, but never a panic.
 //!
-//! `scripts/fuzz` runs these for longer, through `FUZZ_SECONDS`.
+//! For a longer run: `FUZZ_SECONDS=600 cargo test damaged`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
