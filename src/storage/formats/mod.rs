@@ -7,6 +7,7 @@ pub mod csv;
 pub mod fixed_width;
 pub mod json;
 pub mod multi_storage;
+mod names;
 pub mod orc;
 pub mod parquet;
 pub mod pig_storage;
@@ -18,7 +19,7 @@ pub mod xml;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use crate::types::Schema;
+use crate::types::{Field, Schema, Type};
 
 /// What stands between the brackets after a format's name.
 #[derive(Clone, Copy)]
@@ -65,4 +66,12 @@ fn column_names(schema: &Schema) -> Vec<String> {
 fn needed_schema<'a>(target: &'a super::Target, format: &str) -> Result<&'a Schema> {
     let missing = || format!("{format} needs a schema, and these rows have none; name their fields with AS");
     target.schema.as_ref().with_context(missing)
+}
+
+/// The type of the items of a bag that was loaded from a list of plain values, and is stored as one again.
+fn plain_items(bag: &Type) -> Option<&Type> {
+    match &bag.schema()?[..] {
+        [Field { name: None, ty }] if !matches!(ty, Type::Tuple(_)) => Some(ty),
+        _ => None,
+    }
 }

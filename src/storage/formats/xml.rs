@@ -34,7 +34,7 @@ impl XmlLoader {
             let after = &bytes[name + self.tag.len()..range.end];
             let before = bytes.get(passed..name).unwrap_or_default().trim_ascii_end();
             let is_closing = before.ends_with(b"</");
-            let is_whole_name = after.first().is_none_or(|byte| byte.is_ascii_whitespace() || b"/>".contains(byte));
+            let is_whole_name = after.first().is_none_or(|byte| byte.is_ascii_whitespace() || b"/><".contains(byte));
             if !(is_whole_name && (is_closing || before.ends_with(b"<"))) {
                 continue;
             }

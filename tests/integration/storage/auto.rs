@@ -115,3 +115,13 @@ fn a_spreadsheet_gets_one_file_with_a_header_and_no_live_formulas() {
     assert_eq!(stored("é\t1\n", "b.csv"), "\u{FEFF}k,n\né,1\n");
     assert_eq!(stored("a\t1\nb\t\n", "c.json"), "[\n{\"k\":\"a\",\"n\":1},\n{\"k\":\"b\",\"n\":null}\n]\n");
 }
+
+#[test]
+fn lists_of_plain_values_stay_so_through_parquet_and_json() {
+    let scratch = Scratch::new();
+    let script = "a = LOAD 'in' USING AutoStorage(); STORE a INTO 'a.parquet' USING AutoStorage();
+                  b = LOAD 'a.parquet' USING AutoStorage(); STORE b INTO 'b.jsonl' USING AutoStorage();";
+    let line = "{\"tags\":[\"a\",null],\"grid\":[[1],[2,3]],\"rows\":[{\"n\":1}]}\n";
+    scratch.write("in", line).script(script).success();
+    assert_eq!(std::fs::read_to_string(scratch.path("b.jsonl")).unwrap(), line);
+}

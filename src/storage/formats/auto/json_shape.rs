@@ -7,11 +7,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::spelling::Mark;
 use super::tally::{Kind, Place, Tally};
-use super::{Example, Head, Notes, Options, names};
+use super::{Example, Head, Notes, Options};
 use crate::column::parse::{Span, parse_double};
 use crate::runtime::Context;
 use crate::storage::InputFile;
 use crate::storage::formats::json::{JsonText, Layout, Matching, Stops, key_text};
+use crate::storage::formats::names;
 use crate::storage::text::{self, Malformed, Origin};
 use crate::types::{Field, Schema, Type};
 

@@ -6,9 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::table::trimmed;
 use super::tally::{Place, Tally};
-use super::{Example, Head, Options, names};
+use super::{Example, Head, Options};
 use crate::column::parse::{PAD, Span};
 use crate::storage::InputFile;
+use crate::storage::formats::names;
 use crate::storage::text::{Chunk, Delimiter, Grid, Quoting, Records, last_record_end};
 use crate::types::Zone;
 

@@ -2,7 +2,6 @@
 
 mod json_shape;
 mod layout;
-mod names;
 mod spelling;
 mod store;
 mod table;

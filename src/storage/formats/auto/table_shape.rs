@@ -9,10 +9,11 @@ use super::layout::{Header, Layout};
 use super::spelling::Mark;
 use super::table::{TableText, trimmed};
 use super::tally::{Kind, Place, Tally};
-use super::{Example, Head, Notes, Options, names};
+use super::{Example, Head, Notes, Options};
 use crate::column::parse::{NotUtf8, Span};
 use crate::runtime::Context;
 use crate::storage::InputFile;
+use crate::storage::formats::names;
 use crate::storage::text::{self, Chunk, Delimiter, Malformed, Origin, Records};
 use crate::types::{Field, Schema};
 

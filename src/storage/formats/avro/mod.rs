@@ -157,6 +157,7 @@ impl AvroStorage {
     fn open(&self, source: Source, location: &Location) -> Result<(BufReader<Source>, Header, Option<Json>)> {
         let mut file = BufReader::with_capacity(1 << 16, source);
         let (mut header, mut wanted) = (Header::read(&mut file)?, self.given_schema(location)?);
+        ensure!(header.schema["type"] == "record", "its rows are not Avro records");
         if !self.logical_types {
             wanted.iter_mut().chain([&mut header.schema]).for_each(schema::without_logical_types);
         }
@@ -174,7 +175,8 @@ fn reader(bytes: Vec<u8>, wanted: Option<&Json>, columns: Option<Vec<usize>>) ->
 impl Container for AvroStorage {
     fn schema(&self, source: Source, location: &Location) -> Result<Schema> {
         let (_, header, wanted) = self.open(source, location)?;
-        Ok(import::schema(reader(header.to_bytes(), wanted.as_ref(), None)?.schema().fields()))
+        let reader = reader(header.to_bytes(), wanted.as_ref(), None).map_err(reworded);
+        Ok(import::schema(reader.context("its schema is recursive, or does not fit the one given")?.schema().fields()))
     }
 
     fn sections(&self, source: Source, request: &Request, _: &Arc<Context>) -> Result<Sections> {

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::column::Rows;
 use crate::column::print::{Cells, Printer, append_short, print_list};
-use crate::storage::formats::column_names;
+use crate::storage::formats::{column_names, plain_items};
 use crate::storage::text::holds_any;
 use crate::types::{Schema, Type};
 
@@ -21,15 +21,17 @@ enum Shape {
     Quoted,
     /// For each member, the text before it and its shape.
     Object(Vec<(Vec<u8>, Shape)>),
+    /// A tuple's only member, without the tuple.
+    Member(Box<Shape>),
     Array(Box<Shape>),
     Map(Box<Shape>),
 }
 
 impl JsonPrinter {
-    /// Pig writes all simple values in a map as strings.
-    pub fn new(schema: &Schema, quotes_map_values: bool) -> Self {
+    /// Pig writes all simple values in a map as strings, and every tuple of a bag as an object.
+    pub fn new(schema: &Schema, is_pigs: bool) -> Self {
         let row_type = Type::Tuple(Some(schema.clone()));
-        Self { row: Shape::of(&row_type, quotes_map_values), row_type }
+        Self { row: Shape::of(&row_type, is_pigs), row_type }
     }
 
     pub fn print(&self, rows: &Rows, before: &[u8], after: &[u8], out: &mut Vec<u8>) -> Result<()> {
@@ -49,8 +51,8 @@ impl JsonPrinter {
 }
 
 impl Shape {
-    fn of(ty: &Type, quotes_map_values: bool) -> Self {
-        let inner = |ty| Self::of(ty, quotes_map_values);
+    fn of(ty: &Type, is_pigs: bool) -> Self {
+        let inner = |ty| Self::of(ty, is_pigs);
         match ty {
             Type::Float | Type::Double => Self::Floating,
             Type::Chararray | Type::Bytearray | Type::DateTime => Self::Quoted,
@@ -63,8 +65,11 @@ impl Shape {
                 Self::Object(members.collect())
             }
             Type::Tuple(None) => Self::Array(Box::new(Self::Quoted)),
-            Type::Bag(tuple) => Self::Array(Box::new(inner(&tuple.ty))),
-            Type::Map(values) if quotes_map_values && !values.is_complex() => Self::Map(Box::new(Self::Quoted)),
+            Type::Bag(tuple) => Self::Array(Box::new(match plain_items(ty).filter(|_| !is_pigs) {
+                Some(item) => Self::Member(Box::new(inner(item))),
+                None => inner(&tuple.ty),
+            })),
+            Type::Map(values) if is_pigs && !values.is_complex() => Self::Map(Box::new(Self::Quoted)),
             Type::Map(values) => Self::Map(Box::new(inner(values))),
             _ => Self::Bare,
         }
@@ -105,6 +110,7 @@ impl Shape {
                 }
                 out.push(b'}');
             }
+            (Self::Member(shape), Cells::Tuple(members)) => members.iter().for_each(|only| shape.print(only, row, out)),
             (Self::Array(shape), Cells::OpenTuple(items) | Cells::Bag(items)) => {
                 print_list(*b"[]", items.of(row), out, |item, out| shape.print(&items.printer, item, out));
             }

@@ -19,7 +19,7 @@ use crate::column::cast::{Failures, cast};
 use crate::column::print::Printer;
 use crate::column::{Column, Lists, Rows, data_type, member};
 use crate::runtime::Context;
-use crate::storage::formats::column_names;
+use crate::storage::formats::{column_names, plain_items};
 use crate::types::{DateTime, Schema, Type};
 
 /// Marks a column of text that holds big numbers, which have no fixed precision or scale.
@@ -38,7 +38,7 @@ fn field(name: &str, ty: &Type) -> FileField {
         Type::DateTime => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
         Type::Tuple(Some(schema)) => DataType::Struct(fields(schema)),
         Type::Tuple(None) => DataType::List(field("element", &Type::Bytearray).into()),
-        Type::Bag(tuple) => DataType::List(field("element", &tuple.ty).into()),
+        Type::Bag(tuple) => DataType::List(field("element", plain_items(ty).unwrap_or(&tuple.ty)).into()),
         Type::Map(values) => {
             let key = field("key", &Type::Chararray).with_nullable(false);
             return FileField::new_map(name, "key_value", key, field("value", values), false, true);

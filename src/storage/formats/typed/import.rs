@@ -8,22 +8,36 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int64Type, TimestampMillisecondType};
 use arrow_array::{Array, ArrayRef, ListArray, UInt32Array};
 use arrow_avro::schema::AVRO_NAME_METADATA_KEY;
-use arrow_schema::{DataType, Field as FileField, Fields, TimeUnit};
+use arrow_schema::{DataType, Field as FileField, FieldRef, Fields, TimeUnit};
 
 use super::export::PIG_TYPE;
 use crate::column::cast::{Failures, cast};
 use crate::column::{Column, Lists, data_type, lists, nullable_tuples, nulls, offsets_from_lengths, take, tuples};
 use crate::runtime::Context;
+use crate::storage::formats::names;
 use crate::types::{DateTime, Field, Schema, Type, boxed};
 
 pub fn schema(fields: &Fields) -> Schema {
-    fields.iter().map(|field| Field::named(field.name(), type_of(field))).collect()
+    script_names(fields).into_iter().zip(fields).map(|(name, field)| Field::named(name, type_of(field))).collect()
 }
 
-/// The column of that name, or else of that name in another case, as Hive leaves it.
+/// The column that a script knows by that name, or else by that name in another case, as Hive leaves it.
 pub fn named(fields: &Fields, name: &str) -> Option<usize> {
-    let exact = fields.iter().position(|field| field.name() == name);
-    exact.or_else(|| fields.iter().position(|field| field.name().eq_ignore_ascii_case(name)))
+    fields.iter().position(|field| field.name() == name).or_else(|| {
+        let names = script_names(fields);
+        let exact = names.iter().position(|own| own == name);
+        exact.or_else(|| names.iter().position(|own| own.eq_ignore_ascii_case(name)))
+    })
+}
+
+/// The columns' names, with those that a script could not write replaced.
+fn script_names(fields: &Fields) -> Vec<String> {
+    let mut taken = fields.iter().map(|field| field.name().clone()).collect();
+    let name = |(position, field): (usize, &FieldRef)| match field.name() {
+        own if own.split("::").all(|part| names::usable(part, position) == part) => own.clone(),
+        own => names::unique(names::usable(own, position), &mut taken),
+    };
+    fields.iter().enumerate().map(name).collect()
 }
 
 pub fn type_of(field: &FileField) -> Type {

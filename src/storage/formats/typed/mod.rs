@@ -168,7 +168,14 @@ pub fn reworded(error: anyhow::Error) -> anyhow::Error {
     if !is_foreign {
         return error;
     }
-    let message = error.to_string();
+    let (message, lacking) = (error.to_string(), "Disabled feature at compile time:");
     let parts = message.split(": ").filter(|part| !part.ends_with("error") && !part.eq_ignore_ascii_case("arrow"));
-    anyhow!(parts.collect::<Vec<_>>().join(": ").replace("Arrow ", "").replace("arrow ", ""))
+    anyhow!(
+        parts
+            .collect::<Vec<_>>()
+            .join(": ")
+            .replace("Arrow ", "")
+            .replace("arrow ", "")
+            .replace(lacking, "snout cannot unpack")
+    )
 }
