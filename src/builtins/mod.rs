@@ -74,6 +74,16 @@ pub trait Kernel: Send + Sync {
         None
     }
 
+    /// Whether the function can take the bag that is its first argument a part at a time.
+    fn takes_parts(&self) -> bool {
+        false
+    }
+
+    /// Like `call`, but the first bag may go on from the last call. If the last bag `goes_on`, it has no result yet.
+    fn call_in_parts(&self, _arguments: &[Column], _goes_on: bool, _context: &Context) -> Result<Column> {
+        anyhow::bail!("this function takes whole bags")
+    }
+
     /// Called once a job that used the function has read all its rows.
     fn finish(&self, _context: &Context) -> Result<()> {
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 
 use super::wire::{Decoder, bag_of, printed, schema_value};
-use super::worker::Instance;
+use super::worker::{Instance, Turn};
 use crate::builtins::{CallSite, Function, Kernel};
 use crate::column::cast::cast_value;
 use crate::column::text::TextBuilder;
@@ -22,6 +22,8 @@ pub struct External {
     pub returns: Field,
     /// Results of another type are meant to be converted, so no warning is due.
     pub converts: bool,
+    /// It is a Java `Accumulator`.
+    pub accumulates: bool,
 }
 
 pub fn input_of(call: &CallSite<'_>) -> Schema {
@@ -136,27 +138,50 @@ fn unwrapped(item: Value) -> Value {
 
 impl Kernel for External {
     fn call(&self, arguments: &[Column], rows: usize, context: &Context) -> Result<Column> {
+        self.request(self.instance.on_any(context)?, ("call", self.spread), arguments, rows, context)
+    }
+
+    fn takes_parts(&self) -> bool {
+        self.accumulates && !self.spread
+    }
+
+    /// Always on one worker, whose object holds the unfinished bag's state.
+    fn call_in_parts(&self, arguments: &[Column], goes_on: bool, context: &Context) -> Result<Column> {
+        let rows = arguments.first().map_or(0, |bags| bags.len());
+        self.request(self.instance.on(0, context)?, ("accumulate", goes_on), arguments, rows, context)
+    }
+
+    fn finish(&self, context: &Context) -> Result<()> {
+        self.instance.close(context)
+    }
+}
+
+impl External {
+    fn request(
+        &self,
+        turn: Turn<'_>,
+        (verb, flag): (&str, bool),
+        arguments: &[Column],
+        rows: usize,
+        context: &Context,
+    ) -> Result<Column> {
         let columns = || arguments.iter().zip(self.input.iter());
         let describe = |row| {
             let values = columns().map(|(column, field)| value_at(column, &field.ty, row));
             sample(printed(&Value::Tuple(values.collect())).as_bytes())
         };
-        let mut turn = self.instance.on_any(context)?;
+        let mut turn: Turn<'_> = turn;
         if turn.is_new {
             turn.request("start", &[told_schema(&self.input, self.spread)])?;
         }
         turn.describe_row = Some(&describe);
-        let mut reply = turn.exchange("call", |out| {
+        let mut reply = turn.exchange(verb, |out| {
             out.tuple(3);
             out.value(&Value::Int(rows as i32));
-            out.value(&Value::Boolean(self.spread));
+            out.value(&Value::Boolean(flag));
             out.tuple(arguments.len());
             columns().for_each(|(column, field)| out.column(column, &field.ty));
         })?;
         self.read_results(&mut reply, context).with_context(|| self.instance.name.clone())
-    }
-
-    fn finish(&self, context: &Context) -> Result<()> {
-        self.instance.close(context)
     }
 }

@@ -1,6 +1,6 @@
 //! What the engine promises beyond the rows themselves: order, early stops, warnings and limits.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, has_program, project};
 
 const ROWS: u64 = 40_000;
 const SMALL_PIECES: &str = "SET snout.block '16KB'; SET snout.threads 4;";
@@ -100,6 +100,19 @@ fn a_huge_group_streams_through_flatten_and_nested_operators() {
         one_huge_group().script(&format!("{HUGE_GROUP} {script}")).success(),
         "(20000,19999,1000)\n(20000,19998,1000)\n"
     );
+}
+
+#[test]
+fn a_huge_group_goes_to_an_accumulator_in_parts() {
+    if !has_program("javac", "a_huge_group_goes_to_an_accumulator_in_parts") {
+        return;
+    }
+    let scratch = one_huge_group();
+    scratch.write("more", "a\t1\tlong enough\na\t2\tno\nzero\t0\tleft out\n");
+    let register = format!("REGISTER '{}';", project("tests/conformance/data/udf/udfs.jar").display());
+    let script = "r = FOREACH g { f = FILTER a BY n > 0; GENERATE group, shop.Longest(f.text), COUNT(a); }; DUMP r;";
+    let outcome = scratch.script(&format!("{register} {} {script}", HUGE_GROUP.replace("'in'", "'in,more'")));
+    assert_eq!(outcome.success(), "(a,11,2)\n(giant,1000,20000)\n(zero,0,1)\n");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use super::Shared;
 use super::branches::{self, Fold, Question, Rows};
 use super::slice::Slice;
+use super::{Shared, in_parts};
 use crate::builtins::Function;
 use crate::column::aggregate::Aggregate;
 use crate::plan::build::{self, member};
@@ -38,8 +38,15 @@ pub fn without_bags(node: &Relation, shared: &Shared, bags_may_not_fit: bool) ->
     if let (Some((place, slice)), Operator::Foreach(items)) = (&streamed, &mut steps[0].operator) {
         items[*place].expr = build::null_like(&slice.row);
     }
+    // A function in parts is called for every group, so nothing may stand between it and them.
+    let is_guard = |kind: &ExprKind| matches!(kind, ExprKind::If { .. } | ExprKind::And(_) | ExprKind::Or(_));
+    let in_parts = may_stream
+        && chain.len() == 1
+        && !items.iter().any(|item| item.expr.is_volatile() && item.expr.contains(is_guard));
     let mut folds = Vec::new();
-    steps.iter().for_each(|step| step.operator.clone().rewrite_expressions(&mut |part| gather(part, &mut folds)));
+    steps
+        .iter()
+        .for_each(|step| step.operator.clone().rewrite_expressions(&mut |part| gather(part, in_parts, &mut folds)));
     let mut folds: Vec<Fold> = folds.into_iter().collect::<Option<_>>()?;
     let first_size = folds.len();
     for input in (0..inputs.len()).filter(|input| inputs[*input].inner) {
@@ -83,8 +90,11 @@ fn flattened_slice(items: &[Item]) -> Option<(usize, Slice)> {
 }
 
 /// Lists the folds in an expression, and a `None` for each other use of a bag.
-fn gather(part: &Expr, folds: &mut Vec<Option<Fold>>) -> Option<Expr> {
+fn gather(part: &Expr, in_parts: bool, folds: &mut Vec<Option<Fold>>) -> Option<Expr> {
     let (question, slice) = match &part.kind {
+        ExprKind::Call(..) if in_parts && let Some(bag) = in_parts::bag_of(part) => {
+            (Question::InParts(part.clone()), Slice::of(bag).filter(Slice::has_known_order)?)
+        }
         ExprKind::Call(function, arguments) => match arguments.as_slice() {
             [bag] if matches!(bag.ty, Type::Bag(_)) => (Question::Aggregate(fold_of(function)?), Slice::of(bag)?),
             _ => return None,
@@ -111,8 +121,12 @@ fn answer(part: &Expr, folds: &[Fold], row: &Expr) -> Option<Expr> {
         return Some(row.clone());
     }
     let result = member(row, 1 + folds.iter().position(|fold| fold.answers == identity(part))?);
-    // IsEmpty is the one fold with a boolean result.
-    Some(if part.ty == Type::Boolean { build::compare(Comparison::Equal, &result, Value::Long(0)) } else { result })
+    // IsEmpty is answered by a count.
+    Some(if (&part.ty, &result.ty) == (&Type::Boolean, &Type::Long) {
+        build::compare(Comparison::Equal, &result, Value::Long(0))
+    } else {
+        result
+    })
 }
 
 /// Each row after its group's key and answers, with the rows of a group together and in their order.

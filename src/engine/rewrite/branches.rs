@@ -1,8 +1,9 @@
 //! Plans that answer questions about each group without its whole bag.
 //!
-//! Each input and each nested DISTINCT is a branch with a plan of its own. If there are
+//! Each input, each nested DISTINCT and each call in parts is a branch with a plan of its own. If there are
 //! several, their answers are brought together by key.
 
+use super::in_parts;
 use super::slice::Slice;
 use crate::column::aggregate::Aggregate;
 use crate::plan::build::{self, choose, is_null, literal, member, null_like, substitute};
@@ -16,11 +17,13 @@ pub struct Fold {
     pub slice: Slice,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Question {
     Aggregate(Aggregate),
     /// A bag of the first rows.
     First(usize),
+    /// This call, of a function that takes its bag in parts.
+    InParts(Expr),
 }
 
 impl Fold {
@@ -31,13 +34,16 @@ impl Fold {
 
     /// The input, and what sets the branch apart from the input's plain one.
     fn branch(&self) -> (usize, usize) {
-        (self.slice.input, self.slice.distinct.as_ref().map_or(0, |(bag, _)| identity(bag)))
+        match self.question {
+            Question::InParts(_) => (self.slice.input, self.answers),
+            _ => (self.slice.input, self.slice.distinct.as_ref().map_or(0, |(bag, _)| identity(bag))),
+        }
     }
 }
 
 /// A relation with the rows that a slice is made of, after any nested DISTINCT.
 pub struct Rows {
-    relation: Relation,
+    pub relation: Relation,
     pub key: Expr,
     pub slice: Slice,
 }
@@ -108,7 +114,7 @@ pub fn answers(group: &Node, inputs: &[GroupInput], folds: &[Fold]) -> Relation 
             Question::Aggregate(Aggregate::Count | Aggregate::CountStar) => {
                 choose(&is_null(&answer), literal(Value::Long(0), &row), answer)
             }
-            Question::Aggregate(_) => answer,
+            Question::Aggregate(_) | Question::InParts(_) => answer,
             // It turns the null for an input without the key into an empty bag.
             Question::First(count) => {
                 let limit = Nested::Limit(literal(Value::Long(count as i64), &row));
@@ -130,16 +136,22 @@ fn apart_if_null(key: Expr, input: usize) -> Expr {
 
 fn branch(group: &Node, input: usize, key: &Expr, folds: &[&Fold]) -> Relation {
     let rows: Vec<Rows> = folds.iter().map(|fold| Rows::of(group, key, &fold.slice)).collect();
-    let calls = folds.iter().zip(&rows).map(|(fold, rows)| call(fold.question, &rows.slice)).collect();
+    if let ([Fold { question: Question::InParts(call), .. }], [rows]) = (folds, rows.as_slice())
+        && let Some(plan) = in_parts::plan(group, rows, call)
+    {
+        return plan;
+    }
+    let calls = folds.iter().zip(&rows).filter_map(|(fold, rows)| call(&fold.question, &rows.slice)).collect();
     match rows.first() {
         Some(rows) => build::aggregate(group, &rows.relation, rows.key.clone(), calls),
         None => build::aggregate(group, &group.inputs[input], key.clone(), calls),
     }
 }
 
-fn call(question: Question, slice: &Slice) -> (Summary, Expr) {
+fn call(question: &Question, slice: &Slice) -> Option<(Summary, Expr)> {
     let yes = literal(Value::Boolean(true), &slice.row);
-    match question {
+    Some(match *question {
+        Question::InParts(_) => return None,
         Question::Aggregate(Aggregate::CountStar) if slice.condition.is_some() => {
             (Summary::Fold(Aggregate::Count), slice.or_null(yes))
         }
@@ -158,5 +170,5 @@ fn call(question: Question, slice: &Slice) -> (Summary, Expr) {
             );
             (Summary::First { count, descending: slice.order.iter().map(|key| key.descending).collect() }, argument)
         }
-    }
+    })
 }

@@ -9,6 +9,7 @@ mod cubes;
 mod default_order;
 mod filters;
 mod halves;
+mod in_parts;
 mod normalize;
 mod slice;
 
@@ -35,19 +36,18 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(input_bytes: u64, context: &Context) -> Result<Self> {
-        Self::within(super::memory::budget(&context.settings)?, input_bytes, context)
+        Ok(Self {
+            bags_may_not_fit: input_bytes > super::memory::budget(&context.settings)? as u64 / 8,
+            ..Self::for_any_machine(input_bytes, context)?
+        })
     }
 
-    /// One that does not depend on this machine's memory.
+    /// One that does not depend on this machine's memory, nor on one thread seeing all of a group in order.
     pub fn for_any_machine(input_bytes: u64, context: &Context) -> Result<Self> {
-        Self::within(context.settings.size("snout.memory")?.unwrap_or(usize::MAX), input_bytes, context)
-    }
-
-    fn within(memory: usize, input_bytes: u64, context: &Context) -> Result<Self> {
         Ok(Self {
             optimize: context.settings.flag("snout.rewrite")?.unwrap_or(true),
             expectation: Expectation::for_input_of(input_bytes),
-            bags_may_not_fit: input_bytes > memory as u64 / 8,
+            bags_may_not_fit: false,
         })
     }
 }

@@ -21,9 +21,10 @@ pub(in crate::external) fn bind(mut class: Class, call: &CallSite<'_>, context: 
     }
     let instance = class.instance("function");
     let declared = instance.query("schema", &[told_schema(&input, call.spread)], context)?;
-    let [declared, given] = members(&declared) else { bail!("the reply is garbled") };
+    let [declared, given, Value::Boolean(accumulates)] = members(&declared) else { bail!("the reply is garbled") };
     let returns = reconciled(schema_from(declared), result_field(schema_from(given)).ty);
-    Ok(External { instance, input, spread: call.spread, returns, converts: false }.into_function())
+    Ok(External { instance, input, spread: call.spread, returns, converts: false, accumulates: *accumulates }
+        .into_function())
 }
 
 /// Pig never checks `outputSchema` against what `exec` gives, and many a function just returns its input's

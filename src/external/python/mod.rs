@@ -69,7 +69,7 @@ impl PythonFunction {
             fields => schema_from(&fields),
         };
         let (returns, converts) = (result_field(declared), self.converts);
-        Ok(External { instance, input, spread: call.spread, returns, converts }.into_function())
+        Ok(External { instance, input, spread: call.spread, returns, converts, accumulates: false }.into_function())
     }
 }
 

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.apache.pig.Accumulator;
 import org.apache.pig.EvalFunc;
 import org.apache.pig.FuncSpec;
 import org.apache.pig.data.DataType;
@@ -28,6 +29,9 @@ final class Evaluating extends Instance {
                 return start(Schemas.fromValue(arguments.get(0)));
             case "call":
                 return call(
+                        (Integer) arguments.get(0), (Boolean) arguments.get(1), ((Tuple) arguments.get(2)).getAll());
+            case "accumulate":
+                return accumulate(
                         (Integer) arguments.get(0), (Boolean) arguments.get(1), ((Tuple) arguments.get(2)).getAll());
             default:
                 if (running != null) {
@@ -58,11 +62,12 @@ final class Evaluating extends Instance {
         return overloads;
     }
 
-    /** What `outputSchema` says, and the type that `exec` gives. */
+    /** What `outputSchema` says, the type that `exec` gives, and whether the bag may come in parts. */
     private Tuple declarations(Schema input) throws Exception {
         EvalFunc<?> function = function(input);
         Schema given = new Schema(new FieldSchema(null, DataType.findType(function.getReturnType())));
-        return Host.tuple(Schemas.toValue(function.outputSchema(input)), Schemas.toValue(given));
+        return Host.tuple(
+                Schemas.toValue(function.outputSchema(input)), Schemas.toValue(given), function instanceof Accumulator);
     }
 
     private Object start(Schema input) throws Exception {
@@ -77,13 +82,32 @@ final class Evaluating extends Instance {
     private Tuple call(int rows, boolean isSpread, List<Object> columns) throws IOException {
         List<Object> results = new ArrayList<>(rows);
         for (int row = 0; row < rows; row++) {
-            Host.row = row;
-            List<Object> arguments = new ArrayList<>(columns.size());
-            for (Object column : columns) {
-                arguments.add(((Tuple) column).get(row));
-            }
-            results.add(running.exec(isSpread ? (Tuple) arguments.get(0) : new DefaultTuple(arguments)));
+            Tuple arguments = argumentsOf(row, columns);
+            results.add(running.exec(isSpread ? (Tuple) arguments.get(0) : arguments));
         }
         return new DefaultTuple(results);
+    }
+
+    /** Each row ends a bag, but for the last one if that goes on in the next request. */
+    private Tuple accumulate(int rows, boolean lastGoesOn, List<Object> columns) throws IOException {
+        Accumulator<?> accumulator = (Accumulator<?>) running;
+        List<Object> results = new ArrayList<>(rows);
+        for (int row = 0; row < rows; row++) {
+            accumulator.accumulate(argumentsOf(row, columns));
+            if (row < rows - 1 || !lastGoesOn) {
+                results.add(accumulator.getValue());
+                accumulator.cleanup();
+            }
+        }
+        return new DefaultTuple(results);
+    }
+
+    private static Tuple argumentsOf(int row, List<Object> columns) throws IOException {
+        Host.row = row;
+        List<Object> arguments = new ArrayList<>(columns.size());
+        for (Object column : columns) {
+            arguments.add(((Tuple) column).get(row));
+        }
+        return new DefaultTuple(arguments);
     }
 }
