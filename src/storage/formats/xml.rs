@@ -35,16 +35,15 @@ impl XmlLoader {
             let before = bytes.get(passed..name).unwrap_or_default().trim_ascii_end();
             let is_closing = before.ends_with(b"</");
             let is_whole_name = after.first().is_none_or(|byte| byte.is_ascii_whitespace() || b"/><".contains(byte));
-            if !(is_whole_name && (is_closing || before.ends_with(b"<"))) {
+            if !(is_whole_name && (is_closing && depth > 0 || before.ends_with(b"<"))) {
                 continue;
             }
             if depth == 0 {
-                start = passed + before.len() - 1 - usize::from(is_closing);
+                start = passed + before.len() - 1;
             }
             let Some(length) = tag_length(after) else { return Some(start) };
             passed = range.end - after.len() + length;
             match is_closing {
-                true if depth == 0 => continue,
                 true => depth -= 1,
                 false => depth += usize::from(bytes[passed - 2] != b'/'),
             }

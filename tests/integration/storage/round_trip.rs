@@ -147,7 +147,7 @@ fn multi_storage_keeps_each_keys_rows_in_order() {
 
 #[test]
 fn lines_of_every_ending_are_read_once_at_every_block_size() {
-    let text = "\u{FEFF}a\tb\r\n\r\nc\rd\t\te\n\n\r<r>x\r\ny</r><r/>\tlast";
+    let text = "\u{FEFF}a\tb\r\n\r\nc\rd\t\te\n\n\r<r>x\r\ny</r></r<r/>\tlast";
     let dumps = |block: usize| {
         let loads = ["PigStorage()", "TextLoader()", "XMLLoader('r')"]
             .map(|loader| format!("a = LOAD 'in' USING {loader}; DUMP a;"));
