@@ -63,6 +63,10 @@ impl Kernel for Native {
         self.pieces.clone()
     }
 
+    fn keeps_greatest(&self) -> Option<bool> {
+        (self.name == "TOP").then(|| !self.options.first().is_some_and(|order| order.eq_ignore_ascii_case("asc")))
+    }
+
     /// The next job reads lookup files afresh.
     fn finish(&self, _context: &Context) -> Result<()> {
         self.compiled.lock().clear();
@@ -79,7 +83,7 @@ pub(super) struct Call<'a> {
     pub context: &'a Context,
     /// The rows that the loops skip: those with a null argument.
     nulls: Option<NullBuffer>,
-    function: &'a Native,
+    pub function: &'a Native,
 }
 
 impl<'a> Call<'a> {

@@ -74,6 +74,11 @@ pub trait Kernel: Send + Sync {
         None
     }
 
+    /// For TOP: whether it keeps the greatest tuples, and not the least.
+    fn keeps_greatest(&self) -> Option<bool> {
+        None
+    }
+
     /// Whether the function can take the bag that is its first argument a part at a time.
     fn takes_parts(&self) -> bool {
         false

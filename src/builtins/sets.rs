@@ -9,6 +9,7 @@ use arrow_buffer::NullBuffer;
 use foldhash::{HashMap, HashSet};
 
 use super::CallSite;
+use super::Kernel;
 use super::call::{Call, range_of};
 use super::entry::Form::Fit;
 use super::entry::{Builtin, Fitted, entry};
@@ -138,7 +139,7 @@ pub(super) fn keyed_column(bags: &Lists, bag_type: &Type, index: i64) -> Result<
 
 fn top(call: &Call<'_>) -> Result<Column> {
     let (counts, columns, bags) = (call.numbers::<i32>(0), call.numbers::<i32>(1), call.lists(2));
-    let is_ascending = call.option(0).is_some_and(|order| order.eq_ignore_ascii_case("asc"));
+    let is_ascending = call.function.keeps_greatest() == Some(false);
     let mut keyed = HashMap::default();
     for index in (0..call.rows).filter(|row| !call.is_null(*row)).map(|row| columns[row]) {
         if let Entry::Vacant(slot) = keyed.entry(index) {

@@ -42,6 +42,7 @@ const STEPS: &[&str] = &[
      r = FOREACH j GENERATE b::k AS k, a::n AS n, b::x AS x, a::t AS t;",
     "j = JOIN a BY (x, k) FULL, b BY (x, t); r = FOREACH j GENERATE a::k AS k, b::n AS n, a::x AS x, b::t AS t;",
     "c = CUBE a BY CUBE(k), ROLLUP(t); r = FOREACH c GENERATE group.k AS k, (int)(COUNT(cube) * MAX(cube.n)) AS n, FLOOR(AVG(cube.x) * 4) + SUM(cube.x) AS x, group.t AS t;",
+    "g = GROUP a BY ?k; r = FOREACH g { p = FOREACH a GENERATE n; GENERATE MIN(a.k) AS k, FLATTEN(TOP(2, 0, p)) AS n, 1.0 AS x, 'z' AS t; };",
     "g = GROUP b ALL; s = FOREACH g GENERATE MAX(b.n) AS n; r = FILTER a BY n * 2 < s.n;",
     "o = ORDER b BY *; l = LIMIT o 2; j = CROSS a, l; r = FOREACH j GENERATE a::k AS k, l::n AS n, a::x AS x, l::t AS t;",
 ];

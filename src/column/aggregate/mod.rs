@@ -111,8 +111,31 @@ impl Aggregate {
                 extreme::<Float32Type>(move |new, old| beats(new.into(), old.into()))
             }
             (Self::Min | Self::Max, Type::Double) => extreme::<Float64Type>(beats),
-            (Self::Min | Self::Max, Type::Chararray) => Box::new(TextExtreme { least, results: Vec::new(), bytes: 0 }),
+            (Self::Min | Self::Max, Type::Chararray) => Box::new(TextExtreme::new(least)),
             _ => bail!("values of type {ty} cannot be aggregated"),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::column::{from_values, to_values};
+    use crate::runtime::Settings;
+    use crate::types::Value;
+
+    #[test]
+    fn text_extremes_look_past_a_shared_start() {
+        let texts = ["sixteen bytes in b", "", "sixteen bytes in", "sixteen bytes in all", "b\0", "b"];
+        let values: Vec<Value> =
+            texts.map(|text| Value::Chararray(text.into())).into_iter().chain([Value::Null]).collect();
+        let context = Context::new(Settings::default(), Arc::default()).unwrap();
+        let extremes = |aggregate: Aggregate| {
+            let mut accumulator = aggregate.accumulator(&Type::Chararray).unwrap();
+            accumulator.update(&from_values(&Type::Chararray, &values).unwrap(), &[0, 1, 0, 0, 2, 2, 3], 4).unwrap();
+            to_values(&accumulator.finish(&context).unwrap(), &Type::Chararray)
+        };
+        assert_eq!(extremes(Aggregate::Min), [2, 1, 5, 6].map(|place| values[place].clone()));
+        assert_eq!(extremes(Aggregate::Max), [0, 1, 4, 6].map(|place| values[place].clone()));
     }
 }

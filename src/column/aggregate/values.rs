@@ -1,46 +1,86 @@
 //! Accumulators whose results are not of a fixed size.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow_array::{Array, BinaryViewArray};
 
-use super::{Accumulator, Aggregate};
+use super::{Accumulator, Aggregate, grow};
 use crate::column::key::compare_values;
+use crate::column::table::prefetch;
 use crate::column::{
-    Column, arithmetic, byte_size, cells, compact, concat, from_values, indices_with_nulls, take, to_values,
+    Column, arithmetic, byte_size, cells, compact, concat, from_values, indices_with_nulls, rows_where, take, to_values,
 };
 use crate::runtime::Context;
 use crate::types::{Type, Value};
 
+#[derive(Default)]
 pub(super) struct TextExtreme {
-    pub least: bool,
-    pub results: Vec<Option<Vec<u8>>>,
-    pub bytes: usize,
+    greatest: bool,
+    /// For each group, its best text's first 16 bytes as a number. They mostly decide.
+    heads: Vec<u128>,
+    /// For each group, where its best text lies.
+    places: Vec<Option<(usize, u32)>>,
+    texts: Vec<u8>,
+}
+
+impl TextExtreme {
+    pub fn new(least: bool) -> Self {
+        Self { greatest: !least, ..Self::default() }
+    }
+
+    fn text(&self, (start, length): (usize, u32)) -> &[u8] {
+        &self.texts[start..][..length as usize]
+    }
 }
 
 impl Accumulator for TextExtreme {
     fn update(&mut self, values: &Column, groups: &[u32], group_count: usize) -> Result<()> {
-        self.results.resize(group_count, None);
-        for (text, group) in cells(values).iter().zip(groups) {
-            match (text, &mut self.results[*group as usize]) {
-                (Some(text), Some(best)) if (text < best.as_slice()) == self.least => text.clone_into(best),
-                (Some(text), empty @ None) => {
-                    self.bytes += text.len() + 16;
-                    *empty = Some(text.to_vec());
+        grow(&mut self.heads, group_count, if self.greatest { 0 } else { u128::MAX });
+        grow(&mut self.places, group_count, None);
+        let texts = cells(values);
+        let head = |row: usize| {
+            let (text, mut padded) = (texts.value(row), [0; 16]);
+            u128::from_be_bytes(text.first_chunk().copied().unwrap_or_else(|| {
+                padded[..text.len()].copy_from_slice(text);
+                padded
+            }))
+        };
+        let hopeful = rows_where(groups.len(), |row| {
+            prefetch(&self.heads, groups.get(row + 24).map_or(0, |ahead| *ahead as usize));
+            let (own, best) = (head(row), self.heads[groups[row] as usize]);
+            texts.is_valid(row) & ((own == best) | ((own > best) == self.greatest))
+        });
+        hopeful.iter().for_each(|row| prefetch(&self.places, groups[*row as usize] as usize));
+        for row in hopeful.into_iter().map(|row| row as usize) {
+            let (text, group) = (texts.value(row), groups[row] as usize);
+            let against = |best| head(row).cmp(&self.heads[group]).then_with(|| text.cmp(self.text(best)));
+            let start = match self.places[group] {
+                Some(best) if against(best) != if self.greatest { Ordering::Greater } else { Ordering::Less } => {
+                    continue;
                 }
-                _ => {}
-            }
+                Some((start, room)) if text.len() <= room as usize => {
+                    self.texts[start..][..text.len()].copy_from_slice(text);
+                    start
+                }
+                _ => {
+                    self.texts.extend_from_slice(text);
+                    self.texts.len() - text.len()
+                }
+            };
+            (self.heads[group], self.places[group]) = (head(row), Some((start, text.len() as u32)));
         }
         Ok(())
     }
 
     fn into_partials(self: Box<Self>, _: &Context) -> Result<Column> {
-        Ok(Arc::new(self.results.iter().map(Option::as_deref).collect::<BinaryViewArray>().to_string_view()?))
+        let texts: BinaryViewArray = self.places.iter().map(|place| place.map(|place| self.text(place))).collect();
+        Ok(Arc::new(texts.to_string_view()?))
     }
 
     fn extra_bytes(&self) -> usize {
-        self.bytes
+        self.texts.len() + 24 * self.places.len()
     }
 }
 

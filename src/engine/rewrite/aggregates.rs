@@ -96,14 +96,16 @@ fn gather(part: &Expr, in_parts: bool, folds: &mut Vec<Option<Fold>>) -> Option<
             (Question::InParts(part.clone()), Slice::of(bag).filter(Slice::has_known_order)?)
         }
         ExprKind::Call(function, arguments) => match arguments.as_slice() {
+            [count, column, bag] if let Some(descending) = function.kernel.keeps_greatest() => {
+                let (column, row) = (small_constant(column)?, ExprKind::Row.typed(bag.ty.element(), &bag.span));
+                let expr = row.ty.schema().filter(|schema| column < schema.len()).map(|_| member(&row, column))?;
+                let sorted = ExprKind::Nested(bag.clone(), Nested::Order(vec![SortKey { expr, descending }]));
+                first_rows(&sorted.typed(bag.ty.clone(), &bag.span), count).filter(|_| part.ty.same_shape(&bag.ty))?
+            }
             [bag] if matches!(bag.ty, Type::Bag(_)) => (Question::Aggregate(fold_of(function)?), Slice::of(bag)?),
             _ => return None,
         },
-        ExprKind::Nested(bag, Nested::Limit(count)) => {
-            let ExprKind::Literal(count) = &count.kind else { return None };
-            let count = usize::try_from(count.as_long()?).ok().filter(|count| (1..=MOST_BEST_ROWS).contains(count))?;
-            (Question::First(count), Slice::of(bag).filter(Slice::has_known_order)?)
-        }
+        ExprKind::Nested(bag, Nested::Limit(count)) => first_rows(bag, count)?,
         ExprKind::Member(row, 0) if matches!(row.kind, ExprKind::Row) => return Some(part.clone()),
         ExprKind::Row => {
             folds.push(None);
@@ -113,6 +115,16 @@ fn gather(part: &Expr, in_parts: bool, folds: &mut Vec<Option<Fold>>) -> Option<
     };
     folds.push(Some(Fold { answers: identity(part), question, slice }));
     Some(part.clone())
+}
+
+fn first_rows(bag: &Expr, count: &Expr) -> Option<(Question, Slice)> {
+    let count = small_constant(count).filter(|count| *count > 0)?;
+    Some((Question::First(count), Slice::of(bag).filter(Slice::has_known_order)?))
+}
+
+fn small_constant(expr: &Expr) -> Option<usize> {
+    let ExprKind::Literal(value) = &expr.kind else { return None };
+    usize::try_from(value.as_long()?).ok().filter(|number| *number <= MOST_BEST_ROWS)
 }
 
 /// The part, over a row of the key and each fold's result.
