@@ -11,7 +11,7 @@ use arrow_array::{Array, Decimal128Array, GenericByteViewArray, UInt32Array};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, NullBufferBuilder};
 use arrow_schema::DataType;
 
-use super::{Column, Lists, lists, nullable_tuples, offsets_from_lengths, unused};
+use super::{Column, Lists, lists, nullable_tuples, offsets_from_lengths, unused, vectorized};
 
 /// The rows at `indices`. A null index gives a null.
 pub fn take(column: &Column, indices: &UInt32Array) -> Result<Column> {
@@ -57,8 +57,15 @@ fn take_nulls(column: &Column, indices: &UInt32Array) -> Option<NullBuffer> {
 
 /// The places of the set bits.
 pub fn set_indices(mask: &BooleanBuffer) -> UInt32Array {
-    let mut indices = Vec::with_capacity(mask.count_set_bits());
-    indices.extend(mask.set_indices_u32());
+    let (mut indices, mut count) = (vec![0; mask.count_set_bits()], 0);
+    for (mut bits, first) in mask.bit_chunks().iter_padded().zip((0..).step_by(64)) {
+        let own = &mut indices[count..][..bits.count_ones() as usize];
+        count += own.len();
+        for index in own {
+            *index = first + bits.trailing_zeros();
+            bits &= bits - 1;
+        }
+    }
     indices.into()
 }
 
@@ -160,7 +167,7 @@ fn compact_views<T: ByteViewType>(text: &GenericByteViewArray<T>) -> Column {
 
 /// The rows whose text is too long to lie in its view.
 pub fn rows_outside(views: &[u128]) -> Vec<u32> {
-    match views.iter().fold(0, |longest, view| longest.max(*view as u32)) {
+    match vectorized(|| views.iter().fold(0, |longest, view| longest.max(*view as u32))) {
         0..=12 => Vec::new(),
         _ => rows_where(views.len(), |row| views[row] as u32 > 12),
     }

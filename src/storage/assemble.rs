@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Scan;
 use crate::column::cast::{Failures, cast};
-use crate::column::{Column, Rows, filter, is_unused, tuples, unused};
+use crate::column::{Column, Rows, is_unused, set_indices, take, tuples, unused};
 use crate::runtime::Context;
 use crate::types::{Field, Schema, Type};
 
@@ -18,19 +18,19 @@ impl Scan {
         column: &mut dyn FnMut(usize, &[u32]) -> Result<Column>,
     ) -> Result<Rows> {
         let mut columns = vec![unused(rows.len()); schema.len()];
-        let mut passed = Vec::new();
+        let passed: Vec<u32>;
         let mut rows = rows;
         if let Some(condition) = &self.filter {
             for field in condition.fields() {
                 columns[*field] = column(*field, rows)?;
             }
             let keep = condition.keep(&tuples(columns.clone(), rows.len())?)?;
-            passed.reserve(keep.count_set_bits());
-            passed.extend(keep.set_indices().map(|index| rows[index]));
+            let kept = set_indices(&keep);
+            passed = kept.values().iter().map(|index| rows[*index as usize]).collect();
             rows = &passed;
             let nothing = unused(rows.len());
             for (tested, wanted) in columns.iter_mut().zip(&self.wanted) {
-                *tested = if *wanted && !is_unused(tested) { filter(tested, &keep)? } else { nothing.clone() };
+                *tested = if *wanted && !is_unused(tested) { take(tested, &kept)? } else { nothing.clone() };
             }
         }
         for (field, (slot, wanted)) in columns.iter_mut().zip(&self.wanted).enumerate() {

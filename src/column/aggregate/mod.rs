@@ -92,7 +92,8 @@ impl Aggregate {
         let least = self == Self::Min;
         // As in Java's `Math.min` and `Math.max`, NaN wins either way.
         let beats = move |new: f64, old: f64| {
-            !old.is_nan() && (new.is_nan() || (ordered_double(new) < ordered_double(old)) == least)
+            let plainly_loses = if least { new > old } else { new < old };
+            !plainly_loses && !old.is_nan() && (new.is_nan() || (ordered_double(new) < ordered_double(old)) == least)
         };
         Ok(match (self, ty) {
             (Self::Count | Self::CountStar, _) => Box::new(Count::new(self == Self::CountStar)),

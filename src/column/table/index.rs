@@ -19,12 +19,20 @@ pub struct Index {
 
 impl Index {
     pub fn with_capacity(keys: usize) -> Self {
-        let buckets = keys.div_ceil(5).next_power_of_two().max(16);
+        let mut buckets = 16;
+        while Self::keys_per_bucket(buckets) * buckets < keys {
+            buckets *= 2;
+        }
         Self { buckets: vec![Bucket::default(); buckets], number_mask: (8 * buckets - 1) as u32 }
     }
 
     pub fn capacity(&self) -> usize {
-        5 * self.buckets.len()
+        Self::keys_per_bucket(self.buckets.len()) * self.buckets.len()
+    }
+
+    /// A small index is kept sparse, since each overflow is a mispredicted branch and room costs nothing.
+    fn keys_per_bucket(buckets: usize) -> usize {
+        if buckets <= 2048 { 2 } else { 5 }
     }
 
     pub fn byte_size(&self) -> usize {

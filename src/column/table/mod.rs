@@ -88,6 +88,9 @@ impl KeyTable {
             return numbers;
         }
         self.index.candidates(&keys.hashes, &mut numbers);
+        if !self.index.is_large() && self.all_match(keys, &numbers) {
+            return numbers;
+        }
         let mut doubtful = Vec::new();
         for (place, member) in keys.members.iter().enumerate() {
             let stored = (&self.keys.words[place..], keys.members.len());
@@ -102,6 +105,23 @@ impl KeyTable {
         }
         doubtful.into_iter().for_each(|row| numbers[row] = self.search(keys, row));
         numbers
+    }
+
+    /// Whether each row's candidate is its key, for keys of one or two short members. In a small table that
+    /// is the rule, and quick to see.
+    fn all_match(&self, keys: &HashKeys, numbers: &[u32]) -> bool {
+        fn same<const N: usize>(stored: &[u128], numbers: &[u32], given: impl Iterator<Item = [u128; N]>) -> bool {
+            let stored = stored.as_chunks::<N>().0;
+            numbers.iter().zip(given).all(|(number, words)| stored.get(*number as usize) == Some(&words))
+        }
+        match keys.members.as_slice() {
+            members if members.iter().any(|member| member.text.is_some()) => false,
+            [only] => same(&self.keys.words, numbers, only.words.iter().map(|word| [*word])),
+            [first, second] => {
+                same(&self.keys.words, numbers, first.words.iter().zip(second.words.iter()).map(|(a, b)| [*a, *b]))
+            }
+            _ => false,
+        }
     }
 
     /// Visits each row with one word of its candidate, or with any word if it has none.

@@ -1,7 +1,7 @@
 //! Keys as words, and back.
 //!
 //! Each member of a key becomes one 16-byte word, so that most rows are hashed and compared without
-//! following a pointer. The low byte of a word is the length of up to 15 bytes that follow, or a marker.
+//! following a pointer. The low byte of a word is the length of up to 15 bytes in the rest of it, or a marker.
 
 use std::hash::BuildHasher;
 use std::hint::select_unpredictable;
@@ -15,7 +15,7 @@ use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
 use arrow_array::{
     Array, BinaryViewArray, BooleanArray, Float32Array, Float64Array, Int32Array, Int64Array, UInt32Array,
 };
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 
 use crate::column::key::{double_from_ordered, keys_of, ordered_double, value_key};
 use crate::column::text::view;
@@ -38,7 +38,7 @@ pub struct HashKeys {
 }
 
 pub(super) struct Member {
-    pub words: Vec<u128>,
+    pub words: ScalarBuffer<u128>,
     /// Present if any word is [`LONG_TEXT`].
     pub text: Option<BinaryViewArray>,
 }
@@ -53,12 +53,13 @@ impl HashKeys {
         let mut members = Vec::new();
         let lossless = split(key, ty, (input as u128) << 32 | u128::from(NULL), &mut members);
         if members.is_empty() {
-            members.push(Member { words: vec![0; key.len()], text: None });
+            members.push(Member { words: vec![0; key.len()].into(), text: None });
         }
-        let mut hashes = vec![SEED; key.len()];
-        for member in &members {
-            hashes.iter_mut().zip(&member.words).for_each(|(hash, word)| *hash = mix(*hash, *word));
-        }
+        let hashes = match members.as_slice() {
+            [only] => only.words.iter().map(|word| hash_of([*word])).collect(),
+            [first, second] => first.words.iter().zip(second.words.iter()).map(|(a, b)| hash_of([*a, *b])).collect(),
+            _ => (0..key.len()).map(|row| hash_of(members.iter().map(|member| member.words[row]))).collect(),
+        };
         Self { members, lossless, hashes }
     }
 
@@ -69,7 +70,7 @@ impl HashKeys {
         }
         let member = |member: &Member| {
             let text = member.text.clone().map(|text| take(&(Arc::new(text) as Column), rows)).transpose()?;
-            Ok(Member { words: picked(&member.words, rows), text: text.as_ref().map(cells) })
+            Ok(Member { words: picked(&member.words, rows).into(), text: text.as_ref().map(cells) })
         };
         let members = self.members.iter().map(member).collect::<Result<_>>()?;
         Ok(Self { members, lossless: self.lossless, hashes: picked(&self.hashes, rows) })
@@ -88,16 +89,19 @@ const SEED: u64 = 0x243f_6a88_85a3_08d3;
 #[inline]
 pub(super) fn hash_of_stored(words: &[u128]) -> u64 {
     let as_given = |word: u128| select_unpredictable(word as u8 == LONG_TEXT, u128::from(word as u64), word);
-    words.iter().fold(SEED, |hash, word| mix(hash, as_given(*word)))
+    hash_of(words.iter().map(|word| as_given(*word)))
 }
 
 #[inline]
-fn mix(hash: u64, word: u128) -> u64 {
+fn hash_of(words: impl IntoIterator<Item = u128>) -> u64 {
     let fold = |a: u64, b: u64| {
         let product = u128::from(a) * u128::from(b);
         product as u64 ^ (product >> 64) as u64
     };
-    fold(fold(word as u64 ^ hash, (word >> 64) as u64 ^ 0xa409_3822_299f_31d1), 0x9e37_79b9_7f4a_7c15)
+    let mixed = words
+        .into_iter()
+        .fold(SEED, |hash, word| fold(word as u64 ^ hash, (word >> 64) as u64 ^ 0xa409_3822_299f_31d1));
+    fold(mixed, 0x9e37_79b9_7f4a_7c15)
 }
 
 /// Adds the key's members, and tells whether their words are lossless.
@@ -133,8 +137,10 @@ fn split(key: &Column, ty: &Type, null: u128, members: &mut Vec<Member>) -> bool
         _ => members.push(text(BinaryViewArray::from(&keys_of(key, ty)))),
     }
     if let Some(nulls) = key.nulls().filter(|nulls| nulls.null_count() > 0) {
-        for row in (!nulls.inner()).set_indices() {
-            members[first..].iter_mut().for_each(|member| member.words[row] = null);
+        for member in &mut members[first..] {
+            let mut words = member.words.to_vec();
+            (!nulls.inner()).set_indices().for_each(|row| words[row] = null);
+            member.words = words.into();
         }
     }
     lossless
@@ -158,16 +164,20 @@ fn unboxed(cells: BinaryViewArray) -> BinaryViewArray {
 }
 
 fn text(cells: BinaryViewArray) -> Member {
-    // Arrow holds up to 12 bytes in the view. The others are fetched afterwards.
-    let views = cells.views().as_ref();
-    let mut words: Vec<u128> = views.iter().map(|view| view >> 32 << 8 | u128::from(*view as u8)).collect();
+    // Up to 12 bytes, Arrow's view is the word. Three more go where it has the high bytes of the length.
+    let outside = rows_outside(cells.views());
+    if outside.is_empty() {
+        return Member { words: cells.views().clone(), text: None };
+    }
+    let mut words = cells.views().to_vec();
     let mut has_long = false;
-    for row in rows_outside(views).into_iter().map(|row| row as usize) {
+    for row in outside.into_iter().map(|row| row as usize) {
         let bytes = cells.value(row);
         words[row] = match (bytes.first_chunk(), bytes.last_chunk()) {
             (Some(head), Some(tail)) if bytes.len() < 16 => {
                 let tail = u128::from(u64::from_le_bytes(*tail)) << (8 * (bytes.len() - 8));
-                (tail | u128::from(u64::from_le_bytes(*head))) << 8 | bytes.len() as u128
+                let text = tail | u128::from(u64::from_le_bytes(*head));
+                text << 32 | text >> 96 << 8 | bytes.len() as u128
             }
             _ => {
                 has_long = true;
@@ -175,13 +185,13 @@ fn text(cells: BinaryViewArray) -> Member {
             }
         };
     }
-    Member { words, text: has_long.then_some(cells) }
+    Member { words: words.into(), text: has_long.then_some(cells) }
 }
 
 #[inline]
 fn hash_text(bytes: &[u8]) -> u64 {
     match ends(bytes) {
-        Some([head, tail]) => mix(mix(bytes.len() as u64, head), tail),
+        Some([head, tail]) => hash_of([head, tail]) ^ (bytes.len() as u64) << 8,
         None => foldhash::fast::FixedState::default().hash_one(bytes),
     }
 }
@@ -251,9 +261,10 @@ impl StoredKeys {
                     make_view(&bytes[start..], 0, start as u32)
                 }
                 _ => {
-                    bytes.extend_from_slice(&(word >> 8).to_le_bytes());
+                    let text = word >> 32 | u128::from(word as u32 >> 8) << 96;
+                    bytes.extend_from_slice(&text.to_le_bytes());
                     bytes.truncate(start + select_unpredictable(length > 12, length, 0));
-                    view(word >> 8, length, 0, start)
+                    view(text, length, 0, start)
                 }
             }
         };
