@@ -73,7 +73,7 @@ pub enum Destination<'a> {
 }
 
 pub trait Viewer: Sync {
-    /// Like [`Writer::encode`](crate::storage::Writer::encode). The result may fail with
+    /// Like [`Writer::encode`]. The result may fail with
     /// [`Satisfied`](crate::diagnostic::Satisfied) to get no more rows.
     fn view(&self, rows: &Rows) -> Result<Append<'_>>;
 

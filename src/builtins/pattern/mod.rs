@@ -1,7 +1,7 @@
 //! Regular expressions with Java's meaning.
 //!
-//! [`java`] translates the dialect. The simplest patterns become a [`plain`] search or run in [`one_pass`], and
-//! most others run on our own [`machine`]. The rest, and texts that exhaust its budget, go to fancy-regex, which
+//! `java` translates the dialect. The simplest patterns become a `plain` search or run in `one_pass`, and
+//! most others run on our own `machine`. The rest, and texts that exhaust its budget, go to fancy-regex, which
 //! uses automata where it can and limits its backtracking.
 
 mod class;

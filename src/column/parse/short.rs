@@ -9,7 +9,7 @@ pub const WORD: usize = 8;
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 pub trait Short: Sized {
-    /// Without `wide`, it reads only what fits one [`WORD`], which is quicker.
+    /// Without `wide`, it reads only what fits one `WORD`, which is quicker.
     fn read(bytes: &[u8], span: Span, wide: bool) -> Option<Self>;
 }
 
