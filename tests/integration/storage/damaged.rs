@@ -170,3 +170,14 @@ fn auto_storage() {
 fn parquet_and_avro() {
     fuzz_loader("AutoStorage", &[], &["o.parquet", "o.avro"].map(|output| (output, "AutoStorage()")), &[]);
 }
+
+#[test]
+fn csv_on_single_lines() {
+    fuzz_loader("CSVLoader", &[], &[], &["1,\"a, \"\"b\"\"\",2.5\r\n,\"\",12\" pipe\né,\"c\"d\n"]);
+}
+
+#[test]
+fn json_as_maps() {
+    let seed = r#"{"s": "\u00e9\n", "items": [1, {"k": [true, null]}], "m": {"x": -2.5e3}}"#;
+    fuzz_loader("com.twitter.elephantbird.pig.load.JsonLoader", &["-nestedLoad"], &[("out", "JsonStorage()")], &[seed]);
+}
