@@ -35,6 +35,20 @@ pub struct Field {
 pub struct Schema(Arc<[Field]>);
 
 impl Type {
+    /// The types that hold no other.
+    pub const SIMPLE: [Self; 10] = [
+        Self::Boolean,
+        Self::Int,
+        Self::Long,
+        Self::Float,
+        Self::Double,
+        Self::BigInteger,
+        Self::BigDecimal,
+        Self::DateTime,
+        Self::Chararray,
+        Self::Bytearray,
+    ];
+
     /// A closed tuple with unnamed members.
     pub fn tuple_of(members: impl IntoIterator<Item = Type>) -> Self {
         Self::Tuple(Some(members.into_iter().map(Field::unnamed).collect()))

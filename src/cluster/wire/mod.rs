@@ -10,7 +10,6 @@ pub use read::Reader;
 pub use write::Writer;
 
 use crate::plan::{Arithmetic, Comparison, JoinKind};
-use crate::types::Type;
 
 /// Plain choices go by their place in these lists.
 const ARITHMETIC: [Arithmetic; 5] =
@@ -24,15 +23,3 @@ const COMPARISONS: [Comparison; 6] = [
     Comparison::GreaterOrEqual,
 ];
 const JOINS: [JoinKind; 4] = [JoinKind::Inner, JoinKind::Left, JoinKind::Right, JoinKind::Full];
-const SIMPLE_TYPES: [Type; 10] = [
-    Type::Boolean,
-    Type::Int,
-    Type::Long,
-    Type::Float,
-    Type::Double,
-    Type::BigInteger,
-    Type::BigDecimal,
-    Type::DateTime,
-    Type::Chararray,
-    Type::Bytearray,
-];

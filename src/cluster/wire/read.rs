@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::{ARITHMETIC, COMPARISONS, JOINS, SIMPLE_TYPES};
+use super::{ARITHMETIC, COMPARISONS, JOINS};
 use crate::builtins::{Argument, Function};
 use crate::diagnostic::{Source, Span};
 use crate::plan::{Expr, ExprKind, GroupInput, Item, Load, Nested, Node, Operator, Relation, SortKey, Streamer};
@@ -213,7 +213,7 @@ fn ty(json: &Json) -> Result<Type> {
         "tuple" => Type::Tuple(schema(&json[1])?),
         "bag" => Type::Bag(Arc::new(field(&json[1])?)),
         "map" => Type::map(ty(&json[1])?),
-        _ => one(&SIMPLE_TYPES, &json[1])?,
+        _ => one(&Type::SIMPLE, &json[1])?,
     })
 }
 

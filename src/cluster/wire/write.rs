@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::{Value as Json, json};
 
-use super::{ARITHMETIC, COMPARISONS, JOINS, SIMPLE_TYPES};
+use super::{ARITHMETIC, COMPARISONS, JOINS};
 use crate::diagnostic::{Source, Span};
 use crate::plan::{Expr, ExprKind, Item, Nested, Operator, Relation, SortKey, identity, topological};
 use crate::runtime::Settings;
@@ -201,7 +201,7 @@ fn ty(ty: &Type) -> Json {
         Type::Tuple(fields) => json!(["tuple", schema(fields.as_ref())]),
         Type::Bag(tuple) => json!(["bag", field(tuple)]),
         Type::Map(values) => json!(["map", self::ty(values)]),
-        simple => json!(["simple", place(&SIMPLE_TYPES, simple)]),
+        simple => json!(["simple", place(&Type::SIMPLE, simple)]),
     }
 }
 

@@ -16,19 +16,6 @@ use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::Spanned;
 use crate::types::{Field, Schema, Type};
 
-const SIMPLE: [Type; 10] = [
-    Type::Boolean,
-    Type::Int,
-    Type::Long,
-    Type::Float,
-    Type::Double,
-    Type::BigInteger,
-    Type::BigDecimal,
-    Type::DateTime,
-    Type::Chararray,
-    Type::Bytearray,
-];
-
 /// `AS field` or `AS (field, ...)`
 pub fn as_clause(input: Input<'_>) -> Parsed<'_, Spanned<Schema>> {
     let several = delimited(symbol("("), fields, expect("`,` or `)`", symbol(")")));
@@ -66,12 +53,12 @@ fn field(input: Input<'_>) -> Parsed<'_, Spanned<Field>> {
 
 fn required_type(input: Input<'_>) -> Parsed<'_, Type> {
     let bare = [("TUPLE", Type::Tuple(None)), ("BAG", Type::bag(None)), ("MAP", Type::map(Type::Bytearray))];
-    let unknown = |input| expected_among("a type", &SIMPLE.map(|ty| ty.keyword()), input);
+    let unknown = |input| expected_among("a type", &Type::SIMPLE.map(|ty| ty.keyword()), input);
     alt((any_type, |input| one_of(input, &bare), unknown)).parse(input)
 }
 
 fn any_type(input: Input<'_>) -> Parsed<'_, Type> {
-    one_of(input, &SIMPLE.map(|ty| (ty.keyword(), ty))).or_else(|_| nested(input, complex_type))
+    one_of(input, &Type::SIMPLE.map(|ty| (ty.keyword(), ty))).or_else(|_| nested(input, complex_type))
 }
 
 fn complex_type(input: Input<'_>) -> Parsed<'_, Type> {
